@@ -1,0 +1,66 @@
+"""Read text as people save it, and write files whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from derive import limits
+from derive.errors import DeriveError, did_you_mean
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise DeriveError(f"{path}: the file passes the limit of {limits.FILE_BYTES:,} bytes")
+        return path.read_bytes()
+    except FileNotFoundError:
+        nearby = os.listdir(path.parent) if path.parent.is_dir() else []
+        raise DeriveError(f"{path}: there is no such file.{did_you_mean(path.name, nearby)}") from None
+    except OSError as error:
+        raise DeriveError(f"{path}: cannot read it: {error.strerror}") from None
+
+
+def decode(content: bytes, place: object) -> str:
+    """The text, with Unix line ends and no byte-order mark."""
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    best = from_bytes(content, cp_isolation=encodings, threshold=1.0, steps=1, chunk_size=10**7).best()
+    if best is None:
+        raise DeriveError(f"{place}: this is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(best).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def write_all(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> None:
+    """No file is replaced until every one is safely written beside its place."""
+    sources = [source for source in inputs if source.exists()]
+    for path in contents:
+        if path.is_dir():
+            raise DeriveError(f"{path}: this is a folder; give a file name")
+        if path.exists() and any(path.samefile(source) for source in sources):
+            raise DeriveError(f"{path}: this is one of the inputs; choose another name")
+    path = Path()
+    try:
+        with ExitStack() as cleanup:
+            folders: dict[Path, Path] = {}
+            drafts = {}
+            for path, content in contents.items():
+                target = path.resolve()
+                if target.parent not in folders:
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    scratch = tempfile.TemporaryDirectory(prefix=".derive-", dir=target.parent)
+                    folders[target.parent] = Path(cleanup.enter_context(scratch))
+                drafts[target] = draft = folders[target.parent] / target.name
+                draft.write_bytes(content)
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+            for path, draft in drafts.items():
+                draft.replace(path)
+    except OSError as error:
+        raise DeriveError(f"{path}: cannot write it: {error.strerror}") from None

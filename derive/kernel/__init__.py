@@ -1,0 +1,1 @@
+"""The one judge of every step: `derive.kernel.judge.judge(claim, context)`."""

@@ -1,0 +1,1 @@
+"""Evaluation on concrete instances. It shares no algebra with the normal form."""

@@ -1,0 +1,205 @@
+"""Bend an instance until it satisfies the facts, by Newton's method on some of its numbers."""
+
+from fractions import Fraction
+from itertools import product
+
+from derive.kernel.concrete.evaluate import Scope
+from derive.kernel.concrete.instance import Cell, Instance
+from derive.kernel.concrete.matrices import Matrix, eliminate, entries, is_definite
+from derive.kernel.concrete.numbers import Undefined, Value, compare, exactly, inexact, is_exact, plus
+from derive.kernel.setting import DEFINITE
+from derive.kernel.verdict import Unsupported
+from derive.notation.tree import MOMENTS, Node
+
+_HOLDS = {"=": (0,), "<": (-1,), ">": (1,), r"\le": (-1, 0), r"\ge": (0, 1), r"\ne": (-1, 1)}
+_MOST_STEPS = 30
+_MOST_CELLS = 40
+
+
+def holds(scope: Scope, statement: Node) -> bool:
+    if statement.kind != "rel":
+        results = [holds(scope, part) for part in statement.args]
+        return all(results) if statement.kind == "and" else any(results)
+    left, right = map(scope.value, statement.args)
+    sign = statement.text
+    if sign in DEFINITE:
+        gap = plus((left, -right) if "succ" in sign else (right, -left))
+        return is_definite(gap, not sign.endswith("eq"))
+    if sign not in _HOLDS:
+        raise Unsupported(f"the relation {sign}")
+    if not isinstance(left, Matrix) and not isinstance(right, Matrix):
+        return compare(left, right) in _HOLDS[sign]
+    if sign not in ("=", r"\ne"):
+        raise Unsupported("an order between matrices")
+    return any(compare(a, b) for a, b in _pairs(left, right)) == (sign != "=")
+
+
+def _pairs(left: Value, right: Value) -> list[tuple[Value, Value]]:
+    first, second = entries(left), entries(right)
+    if len(first) != len(second) and not (first == [0] or second == [0]):
+        raise Undefined
+    size = max(len(first), len(second))
+    return list(zip(first * (size // len(first)), second * (size // len(second)), strict=True))
+
+
+def _scopes(instance: Instance, fact: Node) -> list[Scope]:
+    """One scope for each value of the fact's running indices."""
+    root, setting = Scope(instance, {}, None), instance.setting
+    running = setting.running_indices(fact)
+    if not running:
+        return [root]
+    spans = []
+    for index in running:
+        over = setting.ranges.get(index) or next(iter(setting.ranges.values()), None)
+        ends = [root.value(end) for end in over.args] if over and not over.has("const", "idx") and not over.names & setting.indices else [1, 3]
+        spans.append(range(min(int(ends[0]), 1), int(ends[1]) + 1))
+        instance.spend(len(spans[-1]))
+    return [root.binding({(i, ()): v for i, v in zip(running, point, strict=True)}) for point in product(*spans)]
+
+
+def _is_random(node: Node, random: frozenset[str]) -> bool:
+    if node.kind in MOMENTS:
+        return bool(node.args[-1].args)
+    return node.text in random or any(_is_random(arg, random) for arg in node.args)
+
+
+def _residuals(instance: Instance) -> list[Value]:
+    instance.memo.clear()
+    found = []
+    for equation in instance.setting.equations:
+
+        def gaps(scope: Scope, equation: Node = equation) -> list[Value]:
+            return [plus((a, -b)) for a, b in _pairs(*map(scope.value, equation.args))]
+
+        is_random = _is_random(equation, instance.setting.random)
+        for scope in _scopes(instance, equation):
+            for _, values in scope.over_outcomes(gaps) if is_random else [(1, gaps(scope))]:
+                found += values
+    return found
+
+
+def fit(instance: Instance) -> None:
+    """Make the instance satisfy every fact, or raise `Undefined`."""
+    setting = instance.setting
+    if setting.equations:
+        _solve(instance)
+    for fact in (*setting.inequalities, *setting.choices, *setting.definite):
+        if fact.text in DEFINITE and fact.args[0].kind == "sym" and not setting.equations:
+            continue
+        if not all(holds(scope, fact) for scope in _scopes(instance, fact)):
+            raise Undefined
+
+
+def _column(instance: Instance, cell: Cell, step: Value, residuals: list[Value]) -> list[Value]:
+    """How the residuals change with one cell, per unit."""
+    before = instance.cells[cell]
+    instance.cells[cell] = before + step
+    try:
+        moved = _residuals(instance)
+    finally:
+        instance.cells[cell] = before
+    if len(moved) != len(residuals):
+        raise Undefined
+    return [plus((new, -old)) * (1 / step if step != 1 else 1) for new, old in zip(moved, residuals, strict=True)]
+
+
+def _linear_column(instance: Instance, cell: Cell, residuals: list[Value]) -> list[Value] | None:
+    try:
+        near, far = (_column(instance, cell, step, residuals) for step in (1, Fraction(3)))
+    except Undefined:
+        return None
+    return None if any(compare(a, b) for a, b in zip(near, far, strict=True)) else near
+
+
+def _tangent(instance: Instance, cell: Cell, residuals: list[Value]) -> list[Value]:
+    return _column(instance, cell, 1e-6 if instance.rough else inexact(Fraction(1, 10**17)), residuals)
+
+
+def _newton_step(columns: list[list[Value]], residuals: list[Value]) -> list[Value] | None:
+    """The change in each cell that cancels the residuals, if the columns can."""
+    width = len(columns)
+    rows, pivots, _ = eliminate([[*row, -r] for *row, r in zip(*columns, residuals, strict=True)], width)
+    scale = max(abs(float(r)) for r in residuals)
+    if any(row[-1] and (is_exact(row[-1]) or abs(float(row[-1])) > 1e-9 * scale) for row in rows[len(pivots) :]):
+        return None
+    changes = dict(zip(pivots, (row[-1] for row in rows), strict=False))
+    return [changes.get(k, 0) for k in range(width)]
+
+
+def _solve(instance: Instance) -> None:
+    residuals = _residuals(instance)
+    if not any(residuals):
+        return
+    setting = instance.setting
+    names = list(dict.fromkeys(name for name, _, _ in instance.cells))
+    instance.random.shuffle(names)
+    # A symbol that stands alone on one side is the natural one to solve for.
+    alone = {setting.entries.get(side.text, side.text) for e in setting.equations for side in e.args}
+    fixed = setting.integers | {choice.args[0].args[0].text for choice in setting.choices}
+    cells = [cell for cell in instance.cells if cell[0] not in fixed and not cell[0].startswith("?")]
+    cells.sort(key=lambda cell: (cell[0] not in alone, names.index(cell[0])))
+    chosen: dict[Cell, list[Value]] = {}
+    curved = []
+    for cell in cells[:_MOST_CELLS]:
+        column = _linear_column(instance, cell, residuals)
+        if column is None:
+            curved.append(cell)
+        elif any(column):
+            chosen[cell] = column
+            if (changes := _newton_step(list(chosen.values()), residuals)) is not None:
+                return _iterate(instance, dict(zip(chosen, changes, strict=True)))
+    for cell in curved:
+        chosen[cell] = _tangent(instance, cell, residuals)
+        if (changes := _newton_step(list(chosen.values()), residuals)) is not None:
+            return _iterate(instance, dict(zip(chosen, changes, strict=True)))
+    raise Undefined
+
+
+def _iterate(instance: Instance, changes: dict[Cell, Value]) -> None:
+    cells = list(changes)
+    for _ in range(_MOST_STEPS):
+        residuals = _move(instance, changes)
+        if not any(residuals) or _snap(instance, cells):
+            return
+        instance.cells.update({c: instance.cells[c] if instance.rough else inexact(instance.cells[c]) for c in cells})
+        step = _newton_step([_tangent(instance, cell, residuals) for cell in cells], residuals)
+        if step is None:
+            break
+        changes = dict(zip(cells, step, strict=True))
+    raise Undefined
+
+
+def _move(instance: Instance, changes: dict[Cell, Value]) -> list[Value]:
+    """Take a step, halving it while it leaves the domain."""
+    start = {cell: instance.cells[cell] for cell in changes}
+    for halvings in range(6):
+        for cell, change in changes.items():
+            value = start[cell] + change * Fraction(1, 2**halvings)
+            instance.cells[cell] = exactly(value) if type(value) is Fraction else value
+        try:
+            residuals = _residuals(instance)
+        except Undefined:
+            continue
+        if not any(residuals):
+            _snap(instance, list(changes))
+        return residuals
+    raise Undefined
+
+
+def _snap(instance: Instance, cells: list[Cell]) -> bool:
+    """Move to simple fractions close by, if they solve the equations exactly."""
+    before = {cell: instance.cells[cell] for cell in cells}
+    if all(map(is_exact, before.values())) or any(abs(value) > 10**9 for value in before.values()):
+        return False
+    simple = {cell: exactly(Fraction(float(value)).limit_denominator(24)) for cell, value in before.items()}
+    if any(abs(float(simple[cell]) - float(value)) > 2e-3 for cell, value in before.items()):
+        return False
+    instance.cells.update(simple)
+    try:
+        if not any(_residuals(instance)):
+            return True
+    except Undefined:
+        pass
+    instance.cells.update(before)
+    instance.memo.clear()
+    return False

@@ -1,0 +1,183 @@
+"""Judge a claim in two independent ways.
+
+`proved` needs a proof by normal form and no objection from evaluation. `wrong` needs an instance
+that satisfies the context, or shapes that cannot fit. If the two ways disagree, that is our bug,
+and the claim is `undecided`.
+"""
+
+from dataclasses import replace
+from itertools import islice
+
+from derive.errors import LimitError
+from derive.kernel.concrete import trials
+from derive.kernel.concrete.instance import Instance
+from derive.kernel.normal.prover import Prover
+from derive.kernel.normal.signs import ALLOWED, NIL
+from derive.kernel.setting import Setting
+from derive.kernel.verdict import Unsupported, Verdict, weakest
+from derive.meaning.context import Context
+from derive.meaning.shapes import ShapeError
+from derive.notation.tree import INFINITY, Node, links, listed
+
+# How many instances must agree: beside a proof, without one, and where signs or pieces matter.
+_BESIDE_PROOF = 2
+_SMOOTH = 12
+_PIECEWISE = 64
+_ROUGH = 4
+_DISAGREEMENT = Verdict("undecided", note="our two checks disagree; please report this formula")
+_PIECES = frozenset({"abs", "sqrt", "max", "min", "floor", "ceil", "arcsin", "arccos", "arctan"})
+
+
+def judge(claim: Node, context: Context) -> Verdict:
+    """A claim is a relation, a chain, an `and` or an `or` of them, or one that `implies` another."""
+    if claim.kind == "implies":
+        premise, conclusion = claim.args
+        cases = premise.args if premise.kind == "or" else (premise,)
+        return weakest(judge(conclusion, context.assuming(*_parts(case))) for case in cases)
+    parts = _parts(claim)
+    if len(parts) > 1:
+        return weakest(judge(part, context) for part in parts)
+    try:
+        return _judge(Setting(claim, context))
+    except ShapeError as error:
+        return Verdict("wrong" if error.certain else "undecided", note=str(error))
+    except LimitError as error:
+        return Verdict("undecided", note=str(error))
+    except Unsupported as error:
+        return Verdict("undecided", note=f"we have no rule for {error}")
+
+
+def proves(claim: Node, context: Context, within_domain: bool = True) -> bool:
+    """Whether the normal form alone shows a relation: quick advice, never a verdict."""
+    try:
+        setting = Setting(claim, context)
+        return Prover(setting, within_domain).proves(setting.claim)
+    except (ShapeError, LimitError, Unsupported):
+        return False
+
+
+def known_sign(quantity: Node, context: Context) -> str:
+    """The strongest relation to zero that the normal form shows, if any: quick advice too."""
+    try:
+        setting = Setting(listed(quantity), context)
+        possible = Prover(setting).sign(setting.claim.args[0])
+    except (ShapeError, LimitError, Unsupported):
+        return ""
+    return next((sign for sign, allowed in {"=": NIL, **ALLOWED}.items() if possible == allowed), "")
+
+
+def fails(claim: Node, context: Context) -> bool:
+    """Whether the first instance refutes a relation, or gives it no value: quick advice too."""
+    try:
+        return not next((held for _, held in trials.trials(Setting(claim, context), 4)), False)
+    except (ShapeError, LimitError, Unsupported):
+        return True
+
+
+def _parts(statement: Node) -> list[Node]:
+    if statement.kind == "and":
+        return [part for arg in statement.args for part in _parts(arg)]
+    return links(statement) if statement.kind == "rel" else [statement]
+
+
+def _judge(setting: Setting) -> Verdict:
+    first = _first_instances(setting)
+    failure = next((instance for instance, held in first if not held), None)
+    try:
+        is_proved, obstacle = Prover(setting).proves(setting.claim), None
+    except (Unsupported, LimitError) as error:
+        is_proved, obstacle = False, error
+    if failure is not None and not failure.is_model:
+        return _DISAGREEMENT if is_proved else _refuted(failure)
+    if is_proved and first and failure is None:
+        return Verdict("proved", _conditions(setting))
+    if failure is not None or not first and _is_computable(setting):
+        return _by_quadrature(setting, is_proved, failure)
+    if not first:
+        if isinstance(obstacle, LimitError):
+            raise obstacle
+        return Verdict("undecided", note="we found no instance on which it is defined and the facts hold")
+    return _by_testing(setting)
+
+
+def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
+    found = []
+    for instance, held in islice(trials.trials(setting, 12 if setting.equations else 24), _BESIDE_PROOF):
+        found.append((instance, held))
+        if not held or not instance.cells:
+            break
+    return found
+
+
+def _by_testing(setting: Setting) -> Verdict:
+    is_equality = setting.claim.text == "=" or setting.claim.kind == "or"
+    has_pieces = not is_equality or setting.kinds & _PIECES or setting.inequalities
+    needed = _PIECEWISE if has_pieces and not setting.equations and not setting.has_matrices else _SMOOTH
+    count = 0
+    for instance, held in trials.trials(setting, 4 * needed):
+        if not held:
+            return _by_quadrature(setting, False, instance) if instance.is_model else _refuted(instance)
+        count += 1
+        if count == needed or not instance.cells:
+            break
+    else:
+        return Verdict("undecided", note="too few instances satisfy its conditions")
+    # Small instances of independent variables, and models of integrals, meet extra inequalities.
+    if setting.independent or (instance.is_model and not is_equality):
+        return Verdict("undecided", note="it held on every instance tried, but those are special")
+    return Verdict("tested", _conditions(setting))
+
+
+def _is_computable(setting: Setting) -> bool:
+    """Whether there are integrals or series, all of known functions between known limits."""
+    binders = [
+        node
+        for tree in (setting.claim, *setting.equations)
+        for node in tree.walk()
+        if node.kind in ("int", "mean")
+        or (node.kind in ("sum", "prod") and (node.args[1].kind != "list" or node.args[1].contains(INFINITY)))
+    ]
+    return bool(binders) and all(
+        node.kind in ("int", "sum")
+        and len(node.args[1].args) == 2
+        and node.args[1].kind == "list"
+        and not node.args[2].has("int", "call", "expect", "transpose")
+        for node in binders
+    )
+
+
+def _by_quadrature(setting: Setting, is_proved: bool, failure: Instance | None) -> Verdict:
+    count = 0
+    for instance, held in trials.trials(setting, 2 * _ROUGH, trials.GENTLE, rough=True) if _is_computable(setting) else ():
+        if not held:
+            return _DISAGREEMENT if is_proved else _refuted(instance)
+        count += 1
+        if is_proved or count == _ROUGH or not instance.cells:
+            return Verdict("proved" if is_proved else "tested", _conditions(setting))
+    note = "it does not follow from linearity alone, and we cannot evaluate its integrals"
+    return replace(_refuted(failure), status="undecided", note=note) if failure else Verdict("undecided", note=note)
+
+
+def _refuted(instance: Instance) -> Verdict:
+    def fits(claim: Node) -> bool:
+        try:
+            return trials.fits(instance, instance.setting.prepared(claim))
+        except (ShapeError, LimitError, Unsupported):
+            return False
+
+    return Verdict("wrong", counterexample=lambda: trials.counterexample(instance), fits=fits)
+
+
+def _conditions(setting: Setting) -> tuple[Node, ...]:
+    """Every divisor, logarithm, root and inverse that the facts do not already allow."""
+    if not setting.domain:
+        return ()
+    prover = Prover(setting, within_domain=False)
+
+    def is_known(condition: Node) -> bool:
+        try:
+            return prover.is_evident(condition)
+        except (Unsupported, LimitError):
+            return False
+
+    return tuple(condition for condition in setting.domain if not is_known(condition))

@@ -1,0 +1,199 @@
+"""A claim made ready for judging: definitions unfolded, shapes explicit, and facts sorted."""
+
+from functools import cached_property
+
+from derive.meaning.context import SCALAR, Context
+from derive.meaning.definitions import expand, with_dependence
+from derive.meaning.names import entry_template, link
+from derive.meaning.shapes import ShapeError, Shapes, involves_matrices
+from derive.notation.tree import ZERO, Node, links, rational, rel, unique
+
+MIRRORED = {
+    "<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le", r"\prec": r"\succ", r"\preceq": r"\succeq",
+}  # fmt: skip
+ORDER = ("<", ">", r"\le", r"\ge")
+DEFINITE = (r"\succ", r"\succeq", r"\prec", r"\preceq")
+
+
+class Setting:
+    def __init__(self, claim: Node, context: Context) -> None:
+        self.context = context
+        written = [claim, *context.facts]
+        claim, *facts = link([expand(tree, context.definitions) for tree in written])
+        facts = [part for fact in facts for part in (links(fact) if fact.kind == "rel" else [fact])]
+        claim, *facts = with_dependence([claim, *_relevant(claim, facts)])
+        self.shapes = Shapes(context.shapes, context.sizes)
+        self.has_matrices = involves_matrices([claim, *facts], context.shapes)
+        if self.has_matrices:
+            claim = self.shapes.explicit(claim)[0]
+            facts = [self._explicit_fact(fact) for fact in facts]
+        self.claim = claim
+        self.random = context.random
+        self._sort(facts)
+        self._find_integers([claim, *facts])
+
+    def prepared(self, claim: Node) -> Node:
+        """Another claim about the same symbols, made ready in the same way."""
+        claim = link([expand(claim, self.context.definitions), self.claim])[0]
+        return self.shapes.copy().explicit(claim)[0] if self.has_matrices else claim
+
+    def _explicit_fact(self, fact: Node) -> Node:
+        if fact.text in (r"\perp", r"\sim", r"\in"):
+            return fact
+        try:
+            return self.shapes.explicit(fact)[0]
+        except ShapeError as error:
+            raise ShapeError(f"in an earlier statement, {error}", fact) from error
+
+    def _sort(self, facts: list[Node]) -> None:
+        self.equations: list[Node] = []
+        self.inequalities: list[Node] = []
+        self.definite: list[Node] = []
+        self.choices: list[Node] = []
+        self.symmetric: set[str] = set()
+        self.independent: set[frozenset[str]] = set()
+        self.identical: set[str] = set()
+        self.integers: set[str] = set()
+        for fact in facts:
+            left, right = fact.args[0], fact.args[-1]
+            if fact.kind == "or":
+                self.choices.append(fact)
+            elif fact.text == r"\perp":
+                self.independent.add(frozenset((left.text, right.text)))
+            elif fact.text == r"\sim":
+                self.identical.add(left.text)
+            elif fact.text == r"\in":
+                self.integers.add(left.text)
+            elif fact.text in DEFINITE:
+                self.definite.append(fact)
+                if left.kind in ("sym", "idx"):
+                    self.symmetric.add(left.text)
+                    self.shapes.make_square(left.text)
+            elif fact.text != "=":
+                self.inequalities.append(fact)
+            elif left.args[:1] == (right,) and left.kind == "transpose" and right.text:
+                self.symmetric.add(right.text)
+            elif right.args[:1] == (left,) and right.kind == "transpose" and left.text:
+                self.symmetric.add(left.text)
+            else:
+                self.equations.append(fact)
+
+    def _find_integers(self, trees: list[Node]) -> None:
+        """Counts are the limits of sums and the sizes of matrices. Naturals have factorials."""
+        self.counts: set[str] = set()
+        self.indices: set[str] = set()
+        self.naturals: set[str] = set()
+        self.ranges: dict[str, Node] = {}
+        self.kinds: set[str] = set()
+        self.least_count = 1
+        for tree in trees:
+            for node in tree.walk():
+                kind = node.kind
+                self.kinds.add(node.text if kind == "fn" else kind)
+                if kind == "idx":
+                    for index in node.args:
+                        self.indices |= index.names
+                        if index.kind == "num":
+                            self.least_count = max(self.least_count, min(int(float(index.text)), 4))
+                elif kind in ("sum", "prod") and node.args[1].kind == "list":
+                    self.ranges.setdefault(node.args[0].text, node.args[1])
+                    self.counts |= node.args[1].args[1].names
+                    self.indices |= node.args[1].args[0].names
+                elif kind == "fn" and node.text in ("factorial", "binom"):
+                    self.naturals |= node.names
+        names = frozenset[str]().union(*(tree.names for tree in trees))
+        dimensions = {d for shape in self.shapes.assigned.values() for d in self.shapes.settled(shape)}
+        self.counts |= {d for d in dimensions if not d.isdigit()}
+        for index, over in self.context.ranges.items():
+            if over.kind == "list":
+                self.counts |= over.args[1].names & names
+                if index in self.indices and index not in self.ranges and not over.has("const"):
+                    self.ranges[index] = over
+                    self.counts |= over.args[1].names
+        self.counts -= set(self.ranges)
+        self.indices = (self.indices | set(self.ranges)) - self.counts
+        self.integers |= self.counts | self.indices | self.naturals
+
+    @cached_property
+    def entries(self) -> dict[str, str]:
+        """For each vector or matrix, the family that its entries belong to."""
+        found = {}
+        for name in self.shapes.assigned:
+            template = entry_template(name, 1 if "1" in self.shapes.of_name(name) else 2)
+            found[name] = template if self.shapes.of_name(template) == SCALAR else name
+        return found
+
+    def running_indices(self, fact: Node) -> list[str]:
+        """The indices for every value of which a fact holds."""
+        inside = {name for node in fact.walk() if node.kind == "idx" for name in node.names}
+        return sorted(fact.names & self.indices & inside)
+
+    def is_integer(self, node: Node) -> bool:
+        if node.kind == "num":
+            return "." not in node.text
+        if node.kind in ("sym", "idx"):
+            return node.text in self.integers or any(
+                choice.args[0].args[0].text == node.text
+                and all(part.args[1].text.isdigit() for part in choice.args)
+                for choice in self.choices
+            )
+        parts = node.args[2:] if node.kind == "sum" else node.args
+        return node.kind in ("add", "neg", "mul", "sum") and all(map(self.is_integer, parts))
+
+    @cached_property
+    def domain(self) -> list[Node]:
+        """What must hold for the claim and its equations to be defined, inner parts first."""
+        found = [
+            condition
+            for tree in (self.claim, *self.equations)
+            for node in list(tree.walk())[::-1]
+            if node.kind in ("div", "pow", "fn", "inverse")
+            for condition in self._needs(node)
+        ]
+        return unique(found)
+
+    def _needs(self, node: Node) -> list[Node]:
+        first = node.args[0]
+        if node.kind == "inverse":
+            return [rel(Node("det", (first,)), r"\ne", ZERO)]
+        if node.kind == "div":
+            return _nonzero(node.args[1])
+        if node.kind == "pow":
+            exponent = rational(node.args[1])
+            if exponent is None:
+                whole = self.is_integer(node.args[1])
+                return [] if whole or not first.names else [rel(first, ">", ZERO)]
+            if exponent.denominator == 1:
+                return _nonzero(first) if exponent < 0 else []
+            sign = ">" if exponent < 0 else r"\ge"
+        elif node.text in ("log", "sqrt"):
+            sign = ">" if node.text == "log" else r"\ge"
+        else:
+            return []
+        return [rel(first, sign, ZERO)] if first.names or first.has("call") else []
+
+
+def _nonzero(node: Node) -> list[Node]:
+    if node.kind in ("mul", "neg"):
+        return [condition for factor in node.args for condition in _nonzero(factor)]
+    if node.kind in ("div", "pow") or (node.kind == "fn" and node.text in ("sqrt", "abs")):
+        return _nonzero(node.args[0])
+    return [rel(node, r"\ne", ZERO)] if node.names else []
+
+
+def _relevant(claim: Node, facts: list[Node]) -> list[Node]:
+    """The facts that are linked to the claim by shared symbols."""
+    if not facts:
+        return facts
+    names, reached = set(claim.names), set[int]()
+    names.update(node.text for node in claim.walk() if node.kind == "call")
+    subjects = [_subjects(fact) for fact in facts]
+    while found := [k for k, own in enumerate(subjects) if k not in reached and own & names]:
+        reached.update(found)
+        names.update(*(subjects[k] for k in found))
+    return [facts[k] for k in sorted(reached)]
+
+
+def _subjects(fact: Node) -> set[str]:
+    indices = {name for node in fact.walk() if node.kind == "idx" for arg in node.args for name in arg.names}
+    return {*fact.names - indices, *(node.text for node in fact.walk() if node.kind == "call")}

@@ -1,0 +1,14 @@
+"""Every limit on size and work. They are counted, not timed, so results match on all machines."""
+
+FILE_BYTES = 50_000_000
+FORMULA_TOKENS = 20_000
+NESTING = 50
+MACRO_EXPANSIONS = 2_000
+TREE_NODES = 20_000
+TERM_PRODUCTS = 20_000
+ALGEBRA_WORK = 150_000
+DEGREE = 200
+NUMBER_BITS = 200_000
+EVALUATION_WORK = 60_000
+UNKNOWNS = 40
+VARIANTS = 500

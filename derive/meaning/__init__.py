@@ -1,0 +1,1 @@
+"""What the symbols are: the context, and resolving notation against it."""

@@ -1,0 +1,133 @@
+"""Replace defined names by what they stand for."""
+
+import re
+from collections.abc import Sequence
+
+from derive import limits
+from derive.errors import LimitError
+from derive.meaning.context import Context, Definition
+from derive.meaning.names import as_member, without_index
+from derive.notation.tree import BINDERS, ONE, Node, div, fn, mul, power, rational, size, substitute, sym, unique
+
+
+def define(head: Node, body: Node) -> Definition:
+    """A definition whose parameters are the letters that its head is written with."""
+    letters = [arg for arg in head.args if _letter(arg) is not None and arg.names <= body.names]
+    is_general = head.kind in ("idx", "call") and len(set(letters)) == len(letters)
+    return Definition(head, body, tuple(letters) if is_general else ())
+
+
+def _letter(node: Node) -> Node | None:
+    """The symbol in `x` or `\\sigma^2`."""
+    inner = node.args[0] if node.kind == "pow" and node.args[1].text == "2" else node
+    return inner if inner.kind == "sym" else None
+
+
+def instance_of(definition: Definition, node: Node) -> Node | None:
+    """The definition's body as it applies to this node, or None if it does not."""
+    head, body, parameters = definition
+    if node == head:
+        return body
+    if head.kind == "pow" and node.kind == "pow" and node.args[0] == head.args[0]:
+        exponent, unit = rational(node.args[1]), rational(head.args[1])
+        if exponent and unit and (exponent / unit).denominator == 1:
+            return power(body, int(exponent / unit))
+    if head.kind == "call" and node.kind == "sym" and head.text.startswith(node.text + "("):
+        return body if len(parameters) == len(head.args) else None
+    if not parameters:
+        return None
+    if head.kind == "idx" and node.kind in ("sym", "idx") and node.text != head.text:
+        node = as_member(node, (head.text,)) or node
+    if (node.kind, node.text) != (head.kind, head.text):
+        return None
+    changes: dict[Node, Node] = {}
+    for written, actual in zip(head.args, node.args, strict=True):
+        if written == actual:
+            continue
+        if written not in parameters:
+            return None
+        changes[written] = actual
+        if written.kind == "pow":
+            changes[written.args[0]] = (actual.kind == "pow" and _letter(actual)) or fn("sqrt", actual)
+    return substitute(body, changes)
+
+
+def expand(tree: Node, definitions: Sequence[Definition]) -> Node:
+    """Unfold every definition, the later of two with one head first, and none inside itself."""
+    return _Expansion(definitions).of(tree, (), frozenset()) if definitions else tree
+
+
+class _Expansion:
+    def __init__(self, definitions: Sequence[Definition]) -> None:
+        self.by_kind: dict[str, list[Definition]] = {}
+        for definition in reversed(definitions):
+            self.by_kind.setdefault(definition.head.kind, []).append(definition)
+        self.by_kind["sym"] = [d for kind in ("sym", "idx", "call") for d in self.by_kind.get(kind, ())]
+        self.nodes = 0
+
+    def of(self, node: Node, active: tuple[Node, ...], bound: frozenset[str]) -> Node:
+        for definition in self.by_kind.get(node.kind, ()):
+            if definition.head in active or node.text in bound:
+                continue
+            body = instance_of(definition, node)
+            if body is not None:
+                self.nodes += size(body)
+                if self.nodes > limits.TREE_NODES or len(active) > limits.NESTING // 4:
+                    raise LimitError(f"the definitions unfold past the limit of {limits.TREE_NODES:,} terms")
+                if node.kind == "call" and node != definition.head:
+                    # Its arguments may call the same function, as in f(f(x)).
+                    body = instance_of(definition, node.map(lambda a: self.of(a, active, bound))) or body
+                return self.of(body, (*active, definition.head), bound)
+        if node.kind in BINDERS:
+            variable, over, body = node.args
+            inner = self.of(body, active, bound | {variable.text})
+            return node.with_args((variable, self.of(over, active, bound), inner))
+        if node.kind in ("deriv", "at"):
+            return self._calculus(node, active, bound)
+        return node.map(lambda arg: self.of(arg, active, bound)) if node.args else node
+
+    def _calculus(self, node: Node, active: tuple[Node, ...], bound: frozenset[str]) -> Node:
+        """A variable keeps its name while we differentiate, and takes its value afterwards."""
+        body, variable, *value = node.args
+        held = bound | ({variable.text} if variable.kind == "idx" else variable.names)
+        inner = self.of(body, (*active, variable), frozenset(held))
+        result = node.with_args((inner, variable, *(self.of(v, active, bound) for v in value)))
+        point = self.of(variable, active, bound) if variable.kind == "sym" and not value else variable
+        return result if point == variable else Node("at", (result, variable, point))
+
+
+def with_dependence(trees: list[Node]) -> list[Node]:
+    """Writing dy/dx says that y is a function of x, so make it one."""
+    depends: dict[Node, list[Node]] = {}
+    for tree in trees:
+        for node in tree.walk():
+            if node.kind == "deriv" and node.args[0].kind == "sym" and node.args[0].names - node.args[1].names:
+                depends.setdefault(node.args[0], []).append(node.args[1])
+    variables = {variable for used in depends.values() for variable in used}
+    changes = {
+        name: Node("call", args, f"{name.text}({','.join('#' * len(args))})")
+        for name, used in depends.items()
+        for args in [tuple(unique(used))]
+        if name not in variables
+    }
+    if len(changes) < len(depends):
+        raise LimitError("we cannot yet follow a chain of implicit dependences")
+
+    def replaced(node: Node) -> Node:
+        return changes.get(node) or node.map(replaced)
+
+    return [replaced(tree) for tree in trees] if changes else trees
+
+
+def mean_by_convention(name: str, trees: Sequence[Node], context: Context) -> Definition | None:
+    """`\\bar{x}` is the mean of the family `x_i`, where a range for its index is known."""
+    stem = re.fullmatch(r"\\bar\{(.+?)\}(?:_\{[nNmT]\})?", name)
+    nodes = [node for tree in trees for node in tree.walk()] if stem else []
+    ranges = {**context.ranges, **{n.args[0].text: n.args[1] for n in nodes if n.kind == "sum"}}
+    for node in nodes:
+        if stem and node.kind == "idx" and len(node.args) == 1 and without_index(node.text) == stem[1]:
+            over = ranges.get(node.args[0].text)
+            if over is not None and over.kind == "list" and over.args[0] == ONE:
+                total = Node("sum", (node.args[0], over, node))
+                return Definition(sym(name), mul(div(ONE, over.args[1]), total))
+    return None

@@ -1,0 +1,170 @@
+"""What notation itself says about a symbol: that it is a vector, a matrix, or random."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from derive.meaning.context import MATRIX, SCALAR, VECTOR, Shape
+from derive.meaning.names import IDENTITY, ONES, is_capital, is_word, letter_of, undecorated
+from derive.notation.tree import BINDERS, MOMENTS, Node, rational, symbols
+
+_NOISE = (r"\varepsilon", r"\epsilon")
+# Letters that count or scale, even among matrices.
+_USUALLY_SCALAR = frozenset(r"n N m k K \lambda \sigma \tau \alpha \eta \nu \rho \kappa".split())
+
+
+def guess_shapes(trees: Sequence[Node], declared: Mapping[str, Shape]) -> dict[str, Shape]:
+    """The declared shapes, and one for each other symbol that is used as a vector or matrix."""
+    guess = _ShapeGuess(trees, declared)
+    for _ in range(3):
+        before = len(guess.shapes)
+        for node in guess.nodes:
+            guess.learn_from(node)
+        if len(guess.shapes) == before:
+            break
+    return guess.shapes
+
+
+class _ShapeGuess:
+    def __init__(self, trees: Sequence[Node], declared: Mapping[str, Shape]) -> None:
+        self.shapes = dict(declared)
+        self.nodes = [node for tree in trees for node in tree.walk()]
+        self.scalars: set[str] = set()
+        for node in self.nodes:
+            if node.kind in ("div", "pow") or node.kind in BINDERS:
+                self.scalars |= _plain_names(node.args[1])
+            if node.kind == "pow" and rational(node.args[1]) != -1 and not is_capital(node.args[0].text):
+                self.scalars.add(node.args[0].text)
+        for node in self.nodes:
+            name = node.text
+            if node.kind in ("sym", "idx") and name not in self.shapes:
+                if undecorated(name) in declared and not name.startswith(r"\bar"):
+                    self.shapes[name] = declared[undecorated(name)]
+                elif re.search(r"^(\\[a-z]+\{)?\\(mathbf|vec)\{", name):
+                    self.mark(node)
+
+    def is_open(self, node: Node) -> bool:
+        name = node.text
+        return (
+            node.kind in ("sym", "idx", "call")
+            and name not in self.shapes
+            and name not in self.scalars
+            and not (IDENTITY.fullmatch(name) or ONES.fullmatch(name) or is_word(name))
+        )
+
+    def rank(self, node: Node) -> Shape | None:
+        """Whether a node is known to be a column, a row or a matrix."""
+        if node.kind in ("sym", "idx", "call"):
+            shape = MATRIX if node.text[0] != "I" and IDENTITY.fullmatch(node.text) else self.shapes.get(node.text)
+            shape = VECTOR if ONES.fullmatch(node.text) else shape
+            return shape and (shape[0] if shape[0] == "1" else "?", shape[1] if shape[1] == "1" else "?")
+        if node.kind == "matrix":
+            return ("?" if node.args[1:] else "1", "?" if node.args[0].args[1:] else "1")
+        if node.kind == "transpose":
+            inner = self.rank(node.args[0])
+            return inner and (inner[1], inner[0])
+        if node.kind in ("add", "neg", "expect", "pow", "div", "sum"):
+            parts = node.args if node.kind == "add" else [node.args[2 if node.kind == "sum" else 0]]
+            return next(filter(None, map(self.rank, parts)), None)
+        if node.kind == "deriv":
+            return self.rank(node.args[1]) if self.rank(node.args[0]) in (None, SCALAR) else None
+        if node.kind == "mul":
+            ranks = [rank for rank in map(self.rank, node.args) if rank and rank != SCALAR]
+            if ranks and not self.is_open(node.args[-1]):
+                return ranks[0][0], ranks[-1][1]
+        return SCALAR if node.kind in ("trace", "det") else None
+
+    def mark(self, node: Node, shape: Shape | None = None) -> None:
+        """Note that a node is not a scalar, which says the same of some of its symbols."""
+        if self.is_open(node):
+            self.shapes[node.text] = shape or (MATRIX if is_capital(node.text) else VECTOR)
+        elif node.kind in ("add", "neg"):
+            shape = shape or self.rank(node)
+            for term in node.args:
+                self.mark(term, shape if shape != SCALAR else None)
+        elif node.kind in ("expect", "div") or (node.kind == "pow" and is_capital(node.args[0].text)):
+            self.mark(node.args[0], shape)
+        elif node.kind == "sum":
+            self.mark(node.args[2], shape)
+        elif node.kind == "mul":
+            self._mark_product(node, shape)
+
+    def _mark_product(self, node: Node, shape: Shape | None) -> None:
+        last = node.args[-1]
+        for factor in node.args[:-1] if shape == VECTOR else node.args:
+            base = factor.args[0] if factor.kind == "pow" else factor
+            if is_capital(base.text) and letter_of(base.text) not in ("N", "K") and base.kind != "call":
+                self.mark(base, MATRIX)
+        others = [self.rank(factor) for factor in node.args[:-1]]
+        if letter_of(last.text) not in _USUALLY_SCALAR - {r"\alpha"} and VECTOR not in others:
+            if shape == VECTOR or (shape is None and not is_capital(last.text)):
+                self.mark(last, VECTOR if shape or last.kind != "add" else None)
+
+    def learn_from(self, node: Node) -> None:
+        kind = node.kind
+        if kind == "transpose" or (kind == "fn" and node.text == "norm"):
+            self.mark(node.args[0])
+        elif kind in ("trace", "det"):
+            self.mark(node.args[0], MATRIX)
+        elif kind in ("add", "rel"):
+            shape = next((r for r in map(self.rank, node.args) if r and r != SCALAR), None)
+            if shape and shape[0] != "1" and node.text in ("", "="):
+                for part in node.args:
+                    self.mark(part, shape)
+        elif kind == "mul":
+            self._learn_from_product(node)
+
+    def _learn_from_product(self, node: Node) -> None:
+        """A row is followed by matrices and then a column, and matrices stand beside matrices."""
+        ranks = [self.rank(factor) for factor in node.args]
+        start = next((k for k, rank in enumerate(ranks) if rank and rank != SCALAR), None)
+        if start is None:
+            return
+        first = ranks[start]
+        if first and first[0] == "1" and node.args[start + 1 :]:
+            ends = [k for k in range(start + 1, len(ranks)) if ranks[k] == VECTOR]
+            self.mark(Node("mul", node.args[start + 1 : ends[0] + 1 if ends else None]), VECTOR if ends or not is_capital(node.args[-1].text) else MATRIX)
+        elif first == MATRIX:
+            self._mark_product(node, None)
+
+
+def _plain_names(node: Node) -> set[str]:
+    """The symbols that are factors or terms of a node, outside any matrix operation."""
+    if node.kind in ("sym", "idx"):
+        return {node.text}
+    if node.kind in ("add", "neg", "list", "div") or (node.kind == "mul" and not node.has("transpose")):
+        return set().union(*map(_plain_names, node.args))
+    return set()
+
+
+def guess_random(
+    trees: Sequence[Node], declared: Iterable[str] = (), constant: Iterable[str] = ()
+) -> frozenset[str]:
+    """The declared random symbols, and those that E, Var and Cov are evidently taken over."""
+    random, fixed = set(declared), set(constant)
+    moments = [node for tree in trees for node in tree.walk() if node.kind in MOMENTS]
+    if not moments:
+        return frozenset(random)
+    outside = set[str]().union(*map(_names_outside, trees))
+    bodies = [body for node in moments for body in (*node.args[:-1], *node.args[-1].args)]
+    indices = {name for body in bodies for node in body.walk() if node.kind == "idx" for arg in node.args for name in arg.names}
+    fixed |= indices | {name for body in bodies for node in body.walk() if node.kind in BINDERS for name in node.args[1].names}
+    for body in bodies:
+        lone = body.args[0] if body.kind == "pow" else body
+        for symbol in symbols(body):
+            name = symbol.text
+            usual = letter_of(name) in (*"XYZUVW", *_NOISE) or name.startswith(r"\hat")
+            pulled_out = name in outside and not usual
+            if name not in fixed and not pulled_out and (usual or is_capital(name) or symbol == lone):
+                random.add(name)
+    for body in bodies:
+        if not body.names & random:
+            random |= body.names - fixed - outside
+    return frozenset(random)
+
+
+def _names_outside(node: Node) -> set[str]:
+    if node.kind in MOMENTS:
+        return set()
+    if node.kind in ("sym", "idx"):
+        return {node.text}
+    return set().union(*map(_names_outside, node.args))

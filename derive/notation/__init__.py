@@ -1,0 +1,1 @@
+"""LaTeX to an immutable tree with source spans, and back."""

@@ -1,0 +1,1 @@
+"""Lay derivations and reports out, and write them in each format."""

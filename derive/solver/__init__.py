@@ -1,0 +1,1 @@
+"""Propose the steps of a derivation. The kernel judges each one."""

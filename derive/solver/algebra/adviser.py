@@ -1,0 +1,162 @@
+"""SymPy as an adviser: it suggests factors and simpler forms, which the kernel then judges.
+
+Sums, moments and members of families go to SymPy as plain symbols, since it mishandles them.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from derive.errors import LimitError
+from derive.kernel.verdict import Unsupported
+from derive.notation.tree import ZERO, Node, fn, power, rational, size
+from derive.solver.algebra.terms import Algebra, Term, negated
+
+_FUNCTIONS = {
+    "log": sympy.log, "exp": sympy.exp, "sqrt": sympy.sqrt, "sin": sympy.sin, "cos": sympy.cos,
+    "tan": sympy.tan, "arctan": sympy.atan, "arccos": sympy.acos, "arcsin": sympy.asin,
+}  # fmt: skip
+_NAMES = {function: name for name, function in _FUNCTIONS.items()}
+_E, _PI = Node("const", (), "e"), Node("const", (), r"\pi")
+# SymPy has no budget of its own, so it is only asked about small expressions.
+_LARGEST = 400
+_HIGHEST_POWER = 40
+
+
+def elementary(node: Node, convert: Callable[[Node], Any]) -> Any | None:
+    """Arithmetic and elementary functions in SymPy, with `convert` for the arguments."""
+    kind = node.kind
+    if kind == "num":
+        value = rational(node) or Fraction(0)
+        return sympy.Rational(value.numerator, value.denominator)
+    if kind == "const":
+        return {"e": sympy.E, r"\pi": sympy.pi}.get(node.text, sympy.oo)
+    if kind not in ("add", "neg", "mul", "div", "pow") and (kind != "fn" or node.text not in _FUNCTIONS):
+        return None
+    first, *rest = map(convert, node.args)
+    if kind == "fn":
+        return _FUNCTIONS[node.text](first)
+    for other in rest:
+        first = first + other if kind == "add" else first * other if kind == "mul" else first / other if kind == "div" else first**other
+    return -first if kind == "neg" else first
+
+
+class Adviser:
+    def __init__(self, algebra: Algebra, is_positive: Callable[[Node], bool]) -> None:
+        self.algebra = algebra
+        self._is_positive = is_positive
+        self._symbols: dict[Node, Any] = {}
+        self._nodes: dict[Any, Node] = {}
+
+    def expression(self, node: Node) -> Any:
+        exponents = (rational(part.args[1]) or 0 for part in node.walk() if part.kind == "pow")
+        if size(node) > _LARGEST or any(abs(exponent) > _HIGHEST_POWER for exponent in exponents):
+            raise LimitError(f"an expression passes the limit of {_LARGEST} parts or degree {_HIGHEST_POWER} for factoring")
+        return self._convert(node)
+
+    def _convert(self, node: Node) -> Any:
+        if node.kind == "mul" and any(map(self.algebra.is_matrix, node.args)):
+            word, scalars = self.algebra.terms(node)[0].part(self.algebra.is_matrix)
+            return self._convert(self.algebra.built(scalars)) * self.symbol(self.algebra.built(word))
+        found = elementary(node, self._convert)
+        return self.symbol(node) if found is None else found
+
+    def symbol(self, node: Node) -> Any:
+        if node not in self._symbols:
+            sign = {"positive": True} if self._is_positive(node) else {"real": True}
+            self._symbols[node] = symbol = sympy.Symbol(f"v{len(self._symbols):03}", **sign)
+            self._nodes[symbol] = node
+        return self._symbols[node]
+
+    def tree(self, expression: Any) -> Node:
+        return self.algebra.build(self.terms(expression))
+
+    def terms(self, expression: Any) -> list[Term]:
+        if expression == 0:
+            return []
+        return self.algebra.leading_plus([self._term(term) for term in expression.as_ordered_terms()])
+
+    def _term(self, expression: Any) -> Term:
+        number, rest = expression.as_coeff_Mul(rational=True)
+        factors = [self._factor(factor) for factor in sympy.Mul.make_args(rest) if factor != 1]
+        return self._primitive(Term(Fraction(int(number.p), int(number.q)), tuple(factors)))
+
+    def _primitive(self, term: Term) -> Term:
+        """With numbers taken out of brackets, and each bracket turned to be positive if it can be."""
+        algebra, (coefficient, _), factors = self.algebra, term, []
+        for base, exponent in term.factors:
+            if base.kind == "add" and exponent.denominator == 1 and (len(term.factors) > 1 or exponent != 1):
+                inner = algebra.terms(base)
+                scale = algebra.common_factor(inner, lambda _: False)
+                opposite = algebra.build(negated(inner))
+                if all(t.coefficient < 0 for t in inner) or (inner[1:] and self._is_positive(opposite)):
+                    scale = scale.times(-1)
+                base = algebra.build(algebra.leading_plus(algebra.divided(inner, scale)))
+                coefficient *= scale.coefficient ** int(exponent)
+            factors.append((base, exponent))
+        return Term(coefficient, tuple(factors))
+
+    def _factor(self, expression: Any) -> tuple[Node, Fraction]:
+        base, exponent = expression.as_base_exp()
+        if exponent.is_Rational and base != sympy.E and not (base.is_Rational and base.q != 1):
+            return self._atom(base), Fraction(int(exponent.p), int(exponent.q))
+        exponent = sympy.factor(exponent) if exponent.as_numer_denom()[1].free_symbols else exponent
+        return power(self._atom(base), self.tree(exponent)) if exponent != 1 else _E, Fraction(1)
+
+    def _atom(self, expression: Any) -> Node:
+        if expression in self._nodes:
+            return self._nodes[expression]
+        if expression in (sympy.E, sympy.pi):
+            return _E if expression == sympy.E else _PI
+        if expression.is_Add or expression.is_Mul or expression.is_Rational or expression.is_Pow:
+            return self.tree(expression)
+        if expression.func in _NAMES or expression.func == sympy.Abs:
+            return fn(_NAMES.get(expression.func, "abs"), self.tree(expression.args[0]))
+        raise Unsupported("a value that is not real and elementary")
+
+    def simplest(self, node: Node) -> Node:
+        """The shortest of several forms."""
+        expression = self.expression(node)
+        merged = sympy.powsimp(sympy.expand_power_base(sympy.powdenest(expression)))
+        forms = [merged, sympy.factor_terms(sympy.together(merged))]
+        if sympy.count_ops(merged) < 80:
+            plain = sympy.powsimp(sympy.expand(merged, log=False))
+            forms += [plain, _factored(plain)]
+        return min((self.tree(form) for form in forms), key=size)
+
+    def factors(self, node: Node) -> tuple[Term, list[tuple[Node, Fraction]]]:
+        """Over one denominator and factored: the number in front, and each factor with its power."""
+        terms = self.terms(_factored(sympy.powsimp(self.expression(node))))
+        scale = self.algebra.common_factor(terms, lambda _: False) if terms[1:] else Term(Fraction(1))
+        term = self.algebra.as_factor(self.algebra.divided(terms, scale)).times(scale.coefficient)
+        return Term(term.coefficient), list(term.factors)
+
+    def real_roots(self, node: Node, unknown: Node) -> list[Node]:
+        """Of a cubic or quartic with numbers for coefficients. Sturm's theorem says how many there are."""
+        polynomial = sympy.Poly(self.expression(node), self.symbol(unknown))
+        if not polynomial.domain.is_Numerical:
+            raise Unsupported("a cubic or quartic with irrational coefficients")
+        roots = [root for root in sympy.roots(polynomial, trig=True, quartics=False) if abs(sympy.im(root.evalf(30))) < 1e-20]
+        if len(roots) != polynomial.count_roots():
+            raise Unsupported("the roots of this polynomial")
+        return [self.tree(root) for root in roots]
+
+    def eliminant(self, first: Node, second: Node, unknown: Node) -> Node | None:
+        """A consequence of two polynomial equations that is free of one unknown."""
+        expressions, symbol = [self.expression(first), self.expression(second)], self.symbol(unknown)
+        if not all(e.is_polynomial() and 0 < sympy.total_degree(e) <= 6 and e.has(symbol) for e in expressions):
+            return None
+        return self.tree(sympy.factor(sympy.resultant(*expressions, symbol)))
+
+    def factored(self, node: Node) -> Node:
+        number, factors = self.factors(node)
+        return self.algebra.built(Term(number.coefficient, tuple(factors))) if number.coefficient else ZERO
+
+
+def _factored(expression: Any) -> Any:
+    """Powers with symbolic exponents are set aside, since `factor` would split their exponents."""
+    held = {p: sympy.Dummy(positive=True) for p in sorted(expression.atoms(sympy.Pow), key=str) if not p.exp.is_Rational}
+    result = sympy.factor(sympy.together(expression.xreplace(held)))
+    return sympy.powsimp(result.xreplace({dummy: p for p, dummy in held.items()}))

@@ -1,0 +1,91 @@
+"""Results as SymPy expressions. Names from the user reach only `Symbol` and its kin."""
+
+import re
+from typing import Any
+
+import sympy
+
+from derive.meaning.context import SCALAR, Context
+from derive.meaning.definitions import expand
+from derive.meaning.names import without_index
+from derive.meaning.shapes import Shapes, involves_matrices
+from derive.notation.tree import MOMENTS, Node
+from derive.solver.algebra.adviser import elementary
+from derive.solver.board import unsquared
+
+_FUNCTIONS = {"abs": "Abs", "binom": "binomial", "max": "Max", "min": "Min", "ceil": "ceiling", "arcsin": "asin"}
+
+
+def to_sympy(node: Node, context: Context) -> Any:
+    """With every named quantity written out, so that only the problem's own symbols remain."""
+    if node.kind == "list":
+        return sympy.Tuple(*(to_sympy(arg, context) for arg in node.args))
+    node, shapes = expand(unsquared(node), context.definitions), Shapes(context.shapes)
+    if involves_matrices([node], context.shapes):
+        node = shapes.explicit(node)[0]
+    return _Exporter(context, shapes).convert(node)
+
+
+def _name(text: str) -> str:
+    """`\\hat{\\beta}_{1}` is `betahat_1`, as SymPy spells it."""
+    text = re.sub(r"\\math[a-z]+", "", without_index(text))
+    return re.sub(r"[\\{} ]", "", re.sub(r"\\(hat|bar|tilde)\{([^{}]*)\}", r"\2\1", text))
+
+
+class _Exporter:
+    def __init__(self, context: Context, shapes: Shapes) -> None:
+        self.context, self.shapes = context, shapes
+
+    def size(self, name: str) -> Any:
+        name = self.shapes.dimension(name)
+        return sympy.Integer(int(name)) if name.isdigit() else sympy.Symbol(_name(name))
+
+    def convert(self, node: Node) -> Any:
+        kind = node.kind
+        if kind in ("sym", "idx"):
+            return self._symbol(node)
+        if kind == "mul":
+            return self._product([self.convert(arg) for arg in node.args])
+        if (found := elementary(node, self.convert)) is not None:
+            return found
+        if kind == "matrix":
+            return sympy.ImmutableMatrix([[self.convert(entry) for entry in row.args] for row in node.args])
+        if kind in ("identity", "ones"):
+            return sympy.Identity(self.size(node.text)) if kind == "identity" else sympy.OneMatrix(self.size(node.text), 1)
+        if kind in MOMENTS:
+            from sympy import stats
+
+            operator = {"expect": stats.Expectation, "var": stats.Variance, "cov": stats.Covariance}[kind]
+            return operator(*map(self.convert, (*node.args[:-1], *node.args[-1].args[:1])))
+        if kind in ("sum", "prod", "int"):
+            operator = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}[kind]
+            return operator(self.convert(node.args[2]), tuple(map(self.convert, (node.args[0], *node.args[1].args))))
+        args = [self.convert(arg) for arg in node.args]
+        if entry := re.fullmatch(r"\(#\)_\{(\d+)\}", node.text):
+            return sympy.matrices.expressions.matexpr.MatrixElement(args[0], int(entry[1]) - 1, 0)
+        if kind == "call":
+            return sympy.Function(_name(node.text.partition("(")[0]))(*args)
+        if kind == "at":
+            return sympy.Subs(*args)
+        named = {"transpose": "Transpose", "inverse": "Inverse", "trace": "Trace", "det": "Determinant", "deriv": "Derivative"}
+        return getattr(sympy, named.get(kind) or _FUNCTIONS.get(node.text, node.text))(*args)
+
+    def _product(self, parts: list[Any]) -> Any:
+        if not any(part.is_Matrix for part in parts):
+            return sympy.Mul(*parts)
+        whole = sympy.MatMul(*parts)
+        return sympy.Trace(whole) if whole.shape == (1, 1) else whole
+
+    def _symbol(self, node: Node) -> Any:
+        name, shape = _name(node.text), self.shapes.of_name(node.text)
+        if shape != SCALAR and node.args:
+            indices = tuple(map(self.convert, node.args))
+            return sympy.FunctionMatrix(*map(self.size, shape), sympy.Lambda((j := sympy.Dummy("j"), sympy.Dummy("k")), sympy.IndexedBase(name)[(*indices, j)]))
+        if shape != SCALAR:
+            return sympy.MatrixSymbol(name, *map(self.size, shape))
+        symbol = sympy.IndexedBase(name)[tuple(map(self.convert, node.args))] if node.args else sympy.Symbol(name)
+        if node.text in self.context.random and not node.args:
+            from sympy.stats.rv import RandomSymbol
+
+            return RandomSymbol(symbol)
+        return symbol

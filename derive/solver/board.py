@@ -1,0 +1,290 @@
+"""The board on which a derivation is written. Nothing goes on it until the kernel has judged it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from derive.errors import LimitError
+from derive.kernel.data import Calculator
+from derive.kernel.concrete.instance import Data
+from derive.kernel.judge import judge, known_sign, proves
+from derive.kernel.verdict import Unsupported, Verdict, weakest
+from derive.meaning.context import SCALAR, Context, Definition, Shape
+from derive.meaning.definitions import define
+from derive.meaning.resolve import read
+from derive.notation.latex import latex
+from derive.notation.tree import MOMENTS, ZERO, Node, fresh, joined, power, rel, sym, unique
+from derive.solver.algebra.terms import Algebra
+from derive.solver.derivation import Phrase, Section, Step, say
+from derive.solver.input.problem import Problem
+
+if TYPE_CHECKING:
+    from derive.solver.algebra.adviser import Adviser
+
+# Changes a formula just before it is written, or leaves it: see `solver.mistakes`.
+Slip = Callable[[int, str, Node], Node]
+_SQUARED = re.compile(r"(.*)\^\{2\}(.*)")
+
+
+class Stuck(Exception):
+    """A strategy cannot go on. It carries the reason, in words for the reader."""
+
+    def __init__(self, template: str, *parts: Node | str | Phrase) -> None:
+        super().__init__(template)
+        self.reason = say(template, *parts)
+
+
+class Finished(Exception):
+    """A derivation with a planted slip has reached its answer."""
+
+
+class Board:
+    def __init__(self, problem: Problem, slip: Slip | None = None) -> None:
+        self.problem = problem
+        self.context = problem.context
+        self.sections = [Section([])]
+        self.provisos: list[Node] = []
+        self.variables: set[str] = set()  # The unknowns and their optima.
+        self.count = 0
+        self.named: list[tuple[Node, Node]] = []  # Each named quantity, and how to compute it.
+        self.slip = slip
+        self._habits = _habits(problem.formula)
+        self._signs: dict[tuple[Node, tuple[Node, ...]], str] = {}
+
+    @property
+    def algebra(self) -> Algebra:
+        return Algebra(self.context, self.variables)
+
+    @property
+    def adviser(self) -> Adviser:
+        """Imported late, so that a quadratic problem never waits for SymPy."""
+        from derive.solver.algebra.adviser import Adviser
+
+        return Adviser(self.algebra, lambda node: self.sign(node) == ">")
+
+    # Writing.
+
+    def section(self, title: str, *parts: Node | Phrase) -> None:
+        self.sections.append(Section(say(title, *parts)))
+
+    def remark(self, phrase: Phrase) -> None:
+        self.sections[-1].items.append(self.worded(phrase))
+
+    def given(self, formula: Node, rule: str, reason: Phrase) -> Step:
+        """A definition, or a condition that we impose."""
+        return self.write(formula, rule, reason, Verdict("given"))
+
+    def show(
+        self,
+        formula: Node,
+        rule: str,
+        reason: Phrase,
+        using: Sequence[Step | Node] = (),
+        boxed: bool = False,
+    ) -> Step:
+        """A claim, which follows from the context and the equations that it is `using`."""
+        written = self.slip(self.count + 1, rule, formula) if self.slip else formula
+        verdict = self.judge(written, using)
+        if (written is formula and not verdict.confirmed) or (written is not formula and verdict.status != "wrong"):
+            raise Stuck("we could not confirm the next step, {}{}", self.styled(formula), verdict.note and f": {verdict.note}")
+        fixed = [c for c in verdict.conditions if not self.involves_unknowns(c)]
+        self.provide(*fixed)
+        step = self.write(written, rule, reason, verdict, boxed)
+        if written is not formula and written.args[0].kind in ("call", "deriv"):
+            # Later steps go on from the slip, as a student would.
+            self.context = self.context.defining(Definition(*self.as_read(_ends(written)).args))
+        if boxed and self.slip:
+            raise Finished
+        return step
+
+    def write(self, formula: Node, rule: str, reason: Phrase, verdict: Verdict, boxed: bool = False) -> Step:
+        self.count += 1
+        bare = self.count > 1 and not boxed and rule not in ("objective", "residuals")
+        step = Step(self.count, self.styled(formula, bare), rule, self.worded(reason), verdict.status, verdict.conditions, boxed)
+        self.sections[-1].items.append(step)
+        return step
+
+    def conclude(self, formula: Node, rule: str, reason: Phrase, boxed: bool) -> Step:
+        """The end of an argument in words. It is as strong as the weakest step that it rests on."""
+        steps = (item for section in self.sections for item in section.items if isinstance(item, Step))
+        step = self.write(formula, rule, reason, weakest(Verdict(s.verdict) for s in steps), boxed)
+        if boxed and self.slip:
+            raise Finished
+        return step
+
+    def box_last(self) -> Step:
+        """The last step turns out to be the result."""
+        items = self.sections[-1].items
+        assert isinstance(items[-1], Step)
+        step = items[-1] = replace(items[-1], formula=self.styled(items[-1].formula), boxed=True)
+        if self.slip:
+            raise Finished
+        return step
+
+    def unbox(self) -> None:
+        """What was boxed turns out not to be an optimum."""
+        for section in self.sections:
+            section.items = [replace(i, boxed=False) if isinstance(i, Step) else i for i in section.items]
+
+    @contextmanager
+    def attempt(self, failures: list[Stuck]) -> Iterator[None]:
+        """Try a line of argument, and wipe it from the board if it gets stuck."""
+        saved = self.context, [Section(s.title, s.items[:]) for s in self.sections], self.provisos[:], self.count
+        named, variables = self.named[:], set(self.variables)
+        try:
+            yield
+        except (Stuck, Unsupported, LimitError) as failure:
+            failures.append(as_stuck(failure))
+            self.context, self.sections, self.provisos, self.count = saved
+            self.named, self.variables = named, variables
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """Rough work, which is wiped whatever comes of it."""
+        with self.attempt([]):
+            yield
+            raise Stuck("rough work")
+
+    @contextmanager
+    def supposing(self, *facts: Node) -> Iterator[None]:
+        """Facts that hold in one case only."""
+        added = [self.as_read(fact) for fact in facts]
+        self.context = self.context.assuming(*added)
+        try:
+            yield
+        finally:
+            kept = tuple(fact for fact in self.context.facts if not any(fact is own for own in added))
+            self.context = replace(self.context, facts=kept)
+
+    # Names and assumptions.
+
+    def fresh(self, *choices: str, shape: Shape = SCALAR) -> Node:
+        context = self.context
+        name = fresh({*context.variables, *context.functions, *context.ranges, *context.shapes}, *choices)
+        self.declare(name, shape)
+        return name
+
+    def declare(self, name: Node, shape: Shape = SCALAR) -> None:
+        shapes = self.context.shapes if shape == SCALAR else {**self.context.shapes, name.text: shape}
+        self.context = replace(self.context, variables=self.context.variables | {name.text}, shapes=shapes)
+
+    def declare_function(self, head: Node) -> None:
+        name = head.text.partition("(")[0]
+        functions = {**self.context.functions, name: tuple(map(unsquared, head.args))}
+        self.context = replace(self.context, functions=functions, variables=self.context.variables - {name})
+
+    def define(self, head: Node, body: Node) -> None:
+        if head.kind == "call":
+            self.declare_function(head)
+        head, body = unsquared(head), unsquared(body)
+        self.context = self.context.defining(define(head, body) if head.kind != "sym" else Definition(head, body))
+
+    def name(self, body: Node, *letters: str, shape: Shape = SCALAR, computed_as: Node | None = None) -> Node:
+        symbol = self.fresh(*letters, shape=shape)
+        self.define(symbol, body)
+        self.named.append((symbol, computed_as or body))
+        return symbol
+
+    def assume(self, *facts: Node) -> None:
+        self.context = self.context.assuming(*(fact for fact in map(unsquared, facts) if fact not in self.context.facts))
+
+    def forget(self, *facts: Node) -> None:
+        self.context = replace(self.context, facts=tuple(f for f in self.context.facts if f not in facts))
+
+    def provide(self, *conditions: Node) -> None:
+        """Conditions under which the general result holds."""
+        self.provisos = unique([*self.provisos, *(c for c in conditions if unsquared(c) not in self.context.facts)])
+        self.assume(*conditions)
+
+    def involves_unknowns(self, node: Node) -> bool:
+        calls = (part.text for part in node.walk() if part.kind == "call")
+        return any(name in self.variables or f"{name}^{{2}}" in self.variables for name in (*node.names, *calls))
+
+    # Asking the kernel.
+
+    def as_read(self, formula: Node) -> Node:
+        """What a reader gets from the printed formula. That, and nothing else, is what is judged."""
+        if formula.kind in ("and", "or", "implies"):
+            return formula.map(self.as_read)
+        return read(latex(formula), self.context)
+
+    def judge(self, formula: Node, using: Sequence[Step | Node] = (), context: Context | None = None) -> Verdict:
+        claim = self.as_read(formula)
+        if using:
+            premises = [self.as_read(p.formula if isinstance(p, Step) else p) for p in using]
+            claim = Node("implies", (joined("and", map(_ends, premises)), claim))
+        return judge(claim, context or self.context)
+
+    def require(self, claim: Node, using: Sequence[Step | Node] = ()) -> None:
+        """A claim that the argument needs but the reader need not see."""
+        if not self.judge(claim, using).confirmed:
+            raise Stuck("we could not confirm that {}", self.styled(claim))
+
+    def proves(self, claim: Node) -> bool:
+        return proves(unsquared(claim), self.context)
+
+    def sign(self, node: Node) -> str:
+        """How a quantity is known to compare with zero: `>`, `\\ge`, `<`, `\\le`, `\\ne`, `=` or not at all."""
+        key = (node, self.context.facts)
+        if key not in self._signs:
+            value = None if node.names else Calculator(Data()).value(node, self.context)
+            if value is not None:
+                self._signs[key] = ">" if value > 0 else "<" if value < 0 else "="
+            else:
+                self._signs[key] = known_sign(unsquared(node), self.context)
+        return self._signs[key]
+
+    def is_evident(self, condition: Node) -> bool:
+        """Whether a condition holds without taking for granted that its own parts are defined."""
+        return proves(unsquared(condition), self.context, within_domain=False)
+
+    def is_nonzero(self, node: Node) -> bool:
+        return self.sign(node) in (">", "<", r"\ne")
+
+    # The author's habits.
+
+    def styled(self, node: Node, bare: bool = False) -> Node:
+        """With the author's spelling of E, log and transposes, and without limits that go without saying."""
+        node = node.map(lambda arg: self.styled(arg, bare))
+        if node.kind == "sum":
+            indexed = any(node.args[0] in part.args for part in node.args[2].walk() if part.kind == "idx")
+            is_usual = list(self.context.ranges.items()) == [(node.args[0].text, node.args[1])]
+            return node.styled("bare" if bare and indexed and is_usual and self.problem.unknowns else "")
+        habit = self._habits.get(node.text if node.kind == "fn" else node.kind)
+        return node if habit is None else node.styled(habit)
+
+    def worded(self, phrase: Phrase) -> Phrase:
+        return [self.styled(part, self.count > 1) if isinstance(part, Node) else part for part in phrase]
+
+
+def _habits(formula: Node) -> dict[str, str]:
+    habits: dict[str, str] = {}
+    for node in formula.walk():
+        if node.kind in MOMENTS or (node.kind == "transpose" and node.style not in "([") or node.text == "log":
+            habits.setdefault(node.text or node.kind, node.style if node.style not in "([" else "")
+    return habits
+
+
+def _ends(premise: Node) -> Node:
+    """Of a chain, later steps use only the two ends."""
+    if premise.kind == "and":
+        return premise.map(_ends)
+    is_chain = premise.kind == "rel" and set(premise.text.split()) == {"="}
+    return rel(premise.args[0], "=", premise.args[-1]) if is_chain else premise
+
+
+def unsquared(node: Node) -> Node:
+    """An unknown such as sigma squared is one symbol to the solver, and a power to the kernel."""
+    if node.kind == "sym" and (match := _SQUARED.fullmatch(node.text)):
+        return power(sym(match[1] + match[2]), 2)
+    return node.map(unsquared)
+
+
+def as_stuck(failure: Exception) -> Stuck:
+    if isinstance(failure, Stuck):
+        return failure
+    return Stuck("we have no rule for {}" if isinstance(failure, Unsupported) else "{}", str(failure))

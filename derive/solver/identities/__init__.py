@@ -1,0 +1,1 @@
+"""Strategies for `prove` and `expand`."""

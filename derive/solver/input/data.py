@@ -1,0 +1,183 @@
+"""Match the user's data to a problem's symbols, and take lengths and sizes from them."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from derive.errors import DeriveError, did_you_mean
+from derive.kernel.concrete.columns import Column
+from derive.kernel.concrete.instance import Data
+from derive.kernel.concrete.matrices import matrix, rows_of
+from derive.kernel.concrete.numbers import Value, exactly, power
+from derive.meaning.context import SCALAR, Context
+from derive.meaning.names import without_index
+from derive.meaning.shapes import Shapes, involves_matrices
+from derive.notation.latex import latex
+from derive.notation.tree import Node, rational, summands, sym
+from derive.solver.input.keys import Keys
+from derive.solver.input.table import Ratio, match_names, plain_name, ratio, read_columns
+
+
+def read_data(keys: Keys, parameters: list[Node], trees: list[Node], context: Context) -> Data | None:
+    if "data" not in keys.values:
+        return None
+    matcher = _Matcher(keys, parameters, context)
+    matcher.read()
+    return matcher.sized(trees) if matcher.values else None
+
+
+def data_key(symbol: Node) -> str:
+    return latex(sym(without_index(symbol.text)))
+
+
+class _Matcher:
+    def __init__(self, keys: Keys, parameters: list[Node], context: Context) -> None:
+        self.keys, self.context = keys, context
+        self.symbols = {symbol.text: symbol for symbol in parameters}
+        self.values: dict[str, Value] = {}
+        self.origins: dict[str, str] = {}
+
+    def fail(self, cause: str, name: str = "") -> DeriveError:
+        return self.keys.error("data", cause, name and f"{name} =")
+
+    def _is_listed(self, name: str) -> bool:
+        return "#" in name or name in self.context.random or self.context.shapes.get(name, SCALAR)[0] != "1"
+
+    def _spellings(self, symbol: Node) -> list[str]:
+        return [plain_name(data_key(symbol)), plain_name(latex(symbol))]
+
+    def read(self) -> None:
+        source, path = self.keys.values["data"], self.keys.data_path
+        listed = {name: self._spellings(s) for name, s in self.symbols.items() if self._is_listed(name)}
+        if path is not None:
+            columns = read_columns(path, listed or {n: self._spellings(s) for n, s in self.symbols.items()})
+            if missing := [data_key(self.symbols[name]) for name in listed if name not in columns]:
+                raise DeriveError(f"{path}: there is no column for {', '.join(missing)}")
+            for name, column in columns.items():
+                self._store(name, column if listed or len(column) > 1 else column[0])
+        elif isinstance(source, Mapping):
+            for key, value in source.items():
+                self._read_entry(key, value)
+        elif hasattr(source, "columns"):
+            header = list(source.columns)
+            for name, position in match_names(list(map(str, header)), listed, "data").items():
+                self._store(name, self._ratios(source[header[position]], str(header[position])))
+        else:
+            raise self.fail("expected a table of values, or the name of a CSV file")
+
+    def _read_entry(self, key: str, value: Any) -> None:
+        ratios, written = self._ratios(value, key), plain_name(key)
+        named = [name for name, s in self.symbols.items() if written in self._spellings(s)]
+        named = named or [n for n, s in self.symbols.items() if written.lower() in map(str.lower, self._spellings(s))]
+        named.sort(key=lambda name: self._is_listed(name) != isinstance(ratios, list))
+        squared = [name for name, s in self.symbols.items() if written == plain_name(data_key(s)) + "^2"]
+        if not named and squared and isinstance(ratios, tuple) and ratios[0] >= 0:
+            self.values[squared[0]] = power(Fraction(*ratios), Fraction(1, 2))
+        elif not named:
+            choices = [data_key(symbol) for symbol in self.symbols.values()]
+            hint = did_you_mean(key, choices) or f" It takes data for: {', '.join(choices) or 'nothing'}."
+            raise self.fail(f"the problem has no known quantity {key}.{hint}", key)
+        elif named[0] in self.values:
+            raise self.fail(f"{key} is given twice", key)
+        else:
+            self._store(named[0], ratios)
+
+    def _ratios(self, value: Any, key: str, depth: int = 0) -> Any:
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, list | tuple | range) and depth < 2:
+            if not value:
+                raise self.fail(f"{key} is empty", key)
+            return [self._ratios(item, f"entry {k} of {key}", depth + 1) for k, item in enumerate(value, 1)]
+        try:
+            return (int(value), 1) if isinstance(value, int) else ratio(str(value))
+        except ValueError:
+            raise self.fail(f"{key} is {value!r}, which is not a number", key.split()[-1]) from None
+
+    def _store(self, name: str, ratios: Any) -> None:
+        key, shape = data_key(self.symbols[name]), self.context.shapes.get(name, SCALAR)
+        depth = (shape != SCALAR) + ("1" not in shape) + ("#" in name or name in self.context.random)
+        if name.count("#") > 1:
+            raise self.fail(f"we take no data for {key}, which has two running indices; write it as a matrix", key)
+        if _depths(ratios) != {depth}:
+            wanted = ("one number", "a list of numbers", "a list of rows", "nothing")[depth]
+            raise self.fail(f"{key} must be {wanted}", key)
+        if depth == 2 and len({len(row) for row in ratios}) > 1:
+            lengths = ", ".join(str(len(row)) for row in ratios[:10])
+            raise self.fail(f"the rows of {key} have different lengths: {lengths}", key)
+        if depth == 0:
+            self.values[name] = _number(ratios)
+        elif shape == SCALAR:
+            self.values[name] = Column.of(ratios)
+        elif depth == 1:
+            self.values[name] = _vector(ratios)
+        elif "1" in shape:
+            self.values[name] = list(map(_vector, ratios))
+        else:
+            self.values[name] = matrix([list(map(_number, row)) for row in ratios])
+
+    def _agree(self, size: str, value: int, origin: str) -> None:
+        known = int(size) if size.isdigit() else self.values.setdefault(size, value)
+        if known != value:
+            earlier = self.origins.get(size, f"the problem has {known}" if size.isdigit() else f"{size} = {known}")
+            raise self.fail(f"the data are ragged: {earlier}, but {origin}")
+        self.origins.setdefault(size, origin)
+
+    def sized(self, trees: list[Node]) -> Data:
+        given = dict(self.values)
+        first_index = {}
+        for name, value in given.items():
+            if isinstance(value, Column | list):
+                origin = f"{data_key(self.symbols[name])} has {len(value)} values"
+                if name in self.context.random:
+                    self._agree("outcomes", len(value), origin)
+                else:
+                    first_index[name] = self._place_family(name, len(value), origin, trees)
+        if involves_matrices(trees, self.context.shapes):
+            shapes = Shapes(self.context.shapes)
+            for tree in trees:
+                shapes.explicit(tree)
+            for name in filter(given.__contains__, shapes.assigned):
+                rows = rows_of(given[name][0] if isinstance(given[name], list) else given[name])
+                origin = f"{data_key(self.symbols[name])} is {len(rows)} × {len(rows[0])}"
+                for size, count in zip(shapes.of_name(name), (len(rows), len(rows[0])), strict=True):
+                    self._agree(size, count, origin)
+        outcomes = self.values.pop("outcomes", 0)
+        return Data(self.values, first_index, outcomes)
+
+    def _place_family(self, name: str, length: int, origin: str, trees: list[Node]) -> int:
+        """The index of the first value. The values must fill the range that the sums use."""
+        members = [node.args[0] for tree in trees for node in tree.walk() if node.text == name]
+        index = next((n for member in members for n in member.names if n in self.context.ranges), None)
+        over = self.context.ranges.get(index or "")
+        low = rational(over.args[0]) if over and over.kind == "list" else None
+        if over is None or low is None:
+            raise self.fail(f"we cannot tell which indices the values of {data_key(self.symbols[name])} belong to")
+        offsets = [_offset(member) for member in members if index in member.names]
+        first = min(1, int(low) + min(offsets))
+        count = next((term.text for term in summands(over.args[1]) if term.kind == "sym"), "0")
+        last = first + length - 1 - max(offsets)
+        if count == "0":
+            self._agree(str(_offset(over.args[1])), last, origin)
+        else:
+            self._agree(count, last - _offset(over.args[1]), origin)
+        if last < low:
+            raise self.fail(f"{origin}, which is too few for the sum")
+        return first
+
+
+def _offset(index: Node) -> int:
+    return int(sum(rational(term) or 0 for term in summands(index)))
+
+
+def _depths(ratios: Any) -> set[int]:
+    if not isinstance(ratios, list):
+        return {0}
+    return {1} if all(type(item) is tuple for item in ratios) else {1 + d for item in ratios for d in _depths(item)}
+
+
+def _number(pair: Ratio) -> Value:
+    return exactly(Fraction(*pair))
+
+
+def _vector(pairs: list[Ratio]) -> Value:
+    return matrix([[_number(pair)] for pair in pairs])

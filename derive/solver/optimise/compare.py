@@ -1,0 +1,116 @@
+"""From local optima to an ending: compare their values, and look for anything better."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice, product
+
+from derive.kernel.concrete.instance import Data
+from derive.kernel.data import Calculator
+from derive.notation.tree import ZERO, Node, equal, extend, joined, num, rel, size, sub, sym
+from derive.solver.board import Board, Stuck, unsquared
+from derive.solver.derivation import Phrase, say
+from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put, settle
+
+_LONGEST_VALUE = 45
+_FAR = (0, 1, -1, 2, -2, 3, -3, 5, -5, 10, -10, Fraction(1, 10), Fraction(-1, 10), 100, -100, Fraction(1, 1000), Fraction(-1, 1000))
+
+
+def simple_numbers() -> Iterator[Node]:
+    yield ZERO
+    for denominator, count in ((1, 40), (2, 20), (10, 30)):
+        for k in range(1, count):
+            yield from (num(Fraction(k, denominator)), num(Fraction(-k, denominator)))
+
+
+def value_at(board: Board, goal: Goal, point: Point) -> Node:
+    return board.adviser.simplest(put(goal.body, explicit(goal, point)))
+
+
+def optimal_value(board: Board, goal: Goal, point: Point) -> None:
+    """Shown only where it has a short form."""
+    with board.attempt([]):
+        is_buried = any(node.kind == "sum" and board.involves_unknowns(node) for node in goal.body.walk())
+        value = value_at(board, goal, point)
+        if not is_buried and size(value) <= _LONGEST_VALUE:
+            board.show(equal(goal.marked(goal.head), value), "optimal-value", say("Put the solution into {} for the {}.", goal.line, goal.kind))
+
+
+def best_of(board: Board, goal: Goal, candidates: list[Point]) -> tuple[list[Point], Node]:
+    values = [value_at(board, goal, point) for point in candidates]
+    claims = [equal(put(goal.head, explicit(goal, point)), value) for point, value in zip(candidates, values, strict=True)]
+    board.show(joined("and", claims), "compare", ["Compare the values there." if claims[1:] else "The value there."])
+    best = [0]
+    for k in range(1, len(values)):
+        sign = board.sign(sub(values[k], values[best[0]]))
+        if sign not in ("<", ">", "="):
+            raise Stuck("we cannot tell which of {} and {} is the larger", values[k], values[best[0]])
+        best = [*best, k] if sign == "=" else best if sign == goal.sign else [k]
+    return [candidates[k] for k in best], values[best[0]]
+
+
+def stays_worse(board: Board, goal: Goal, value: Node, region: Sequence[Node], strictly: bool = True) -> bool:
+    """Show that in a region the objective is never as good as a value."""
+    weak = r"\ge" if goal.sense > 0 else r"\le"
+    wanted = (goal.sign,) if strictly else (goal.sign, weak)
+    place = say("Where {}, the", tuple(region)) if region else ["Everywhere, the"]
+    with board.supposing(*region):
+        own = board.sign(goal.written)
+        if (own in wanted and board.sign(value) == "=") or (own in (goal.sign, weak) and board.sign(value) == "<>"[goal.sense < 0]):
+            board.show(extend(equal(goal.head, goal.written), own, ZERO), "bound", [*place, " objective keeps one sign."])
+            return True
+        with board.attempt([]):
+            gap = board.adviser.factored(sub(goal.body, value))
+            if (sign := board.sign(gap)) in wanted:
+                board.show(extend(equal(sub(goal.head, value), gap), sign, ZERO), "bound", [*place, " gap to that value keeps one sign."])
+                return True
+    return False
+
+
+def global_ending(board: Board, goal: Goal, best: list[Point], because: Phrase) -> Ending:
+    claim = say("this is the **unique global {}**", goal.optimiser) if len(best) == 1 else say("these are the **global {}s**", goal.optimiser)
+    _state(board, goal, best, because + say(". So {}.", claim))
+    return Ending("unique" if len(best) == 1 else "several", best)
+
+
+def local_ending(board: Board, goal: Goal, best: list[Point], value: Node) -> Ending:
+    rival = _better_point(board, goal, value)
+    if rival is None:
+        verdict = say("This is a **local {}**. We have not shown that it is global.", goal.kind)
+    else:
+        there = value_at(board, goal, rival)
+        board.show(extend(equal(put(goal.head, rival), there), "<>"[goal.sense < 0], value), "counterexample", ["But a point further away does better."])
+        verdict = say("So this is a **local {} that is not global**.", goal.kind)
+    _state(board, goal, best[:1], verdict)
+    return Ending("local-only", best[:1])
+
+
+def _state(board: Board, goal: Goal, points: list[Point], reason: Phrase) -> None:
+    """The result. It rests on the argument above, so it is written as the definition of the optimum."""
+    if len(points) == 1:
+        settle(board, goal, {u: v for u, v in points[0].items() if goal.marks[u].text in board.variables})
+    board.conclude(goal.listing(points), "result", reason, boxed=not goal.is_stage)
+
+
+def _better_point(board: Board, goal: Goal, value: Node) -> Point | None:
+    calculator, context = Calculator(Data()), board.context
+    if (goal.body.names | value.names) - {name for u in goal.unknowns for name in unsquared(u).names}:
+        return _better_in_general(board, goal, value)
+    for numbers in islice(sorted(product(_FAR, repeat=min(len(goal.unknowns), 3)), key=lambda p: max(map(_FAR.index, p))), 1500):
+        point = dict(zip(goal.unknowns, map(num, (*numbers, *[0] * len(goal.unknowns))), strict=False))
+        claims = [*goal.domain, rel(goal.body, "<>"[goal.sense < 0], value)]
+        if all(calculator.holds(put(claim, point), context) for claim in claims):
+            return point
+    return None
+
+
+def _better_in_general(board: Board, goal: Goal, value: Node) -> Point | None:
+    """With parameters, try a few multiples of each."""
+    if len(goal.unknowns) > 1:
+        return None
+    parameters = sorted(value.names)
+    for name, multiple in product(parameters[:2], (2, -2, 3, -3, 10, -10)):
+        point = {goal.unknowns[0]: board.algebra.tidy(Node("mul", (num(multiple), sym(name))))}
+        claims = [*goal.domain, rel(goal.body, "<>"[goal.sense < 0], value)]
+        if all(board.proves(put(claim, point)) for claim in claims):
+            return point
+    return None
