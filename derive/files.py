@@ -17,7 +17,9 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except FileNotFoundError:
         nearby = os.listdir(path.parent) if path.parent.is_dir() else []
-        raise DeriveError(f"{path}: there is no such file.{did_you_mean(path.name, nearby)}") from None
+        raise DeriveError(
+            f"{path}: there is no such file.{did_you_mean(path.name, nearby)}"
+        ) from None
     except OSError as error:
         raise DeriveError(f"{path}: cannot read it: {error.strerror}") from None
 
@@ -27,7 +29,9 @@ def decode(content: bytes, place: object) -> str:
     from charset_normalizer import from_bytes
 
     encodings = ["utf_8", "utf_16", "cp1252"]
-    best = from_bytes(content, cp_isolation=encodings, threshold=1.0, steps=1, chunk_size=10**7).best()
+    best = from_bytes(
+        content, cp_isolation=encodings, threshold=1.0, steps=1, chunk_size=10**7
+    ).best()
     if best is None:
         raise DeriveError(f"{place}: this is not text in UTF-8, UTF-16 or Windows-1252")
     return str(best).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -56,14 +56,18 @@ class Calculator:
         except (Missing, *NO_VALUE):
             return None
 
-    def function(self, tree: Node, variables: list[Node], context: Context) -> Callable[..., float | None]:
+    def function(
+        self, tree: Node, variables: list[Node], context: Context
+    ) -> Callable[..., float | None]:
         """The tree as a quick floating-point function of some symbols, for drawing."""
         instance = self._instance(listed(tree), context)
         instance.rough, body = True, instance.setting.claim.args[0]
 
         def evaluated(*values: float) -> float | None:
             instance.memo = {}
-            bound: dict[Place, Value] = {(v.text, ()): x for v, x in zip(variables, values, strict=True)}
+            bound: dict[Place, Value] = {
+                (v.text, ()): x for v, x in zip(variables, values, strict=True)
+            }
             try:
                 return float(Scope(instance, bound, None).value(body))
             except (Missing, *NO_VALUE):
@@ -95,7 +99,12 @@ class Calculator:
         """Indices that settle a claim: for a bound on one family, those of its extremes."""
         member = next((side for side in claim.args if side.kind == "idx"), None)
         values = self.data.values.get(member.text) if member else None
-        if member is None or not isinstance(values, Column) or claim.text not in ORDER or len(claim.names) > 2:
+        if (
+            member is None
+            or not isinstance(values, Column)
+            or claim.text not in ORDER
+            or len(claim.names) > 2
+        ):
             return range(low, high + 1)
         first = self.data.first_index[member.text]
         return [first + values.values.index(extreme(values.values)) for extreme in (min, max)]
@@ -106,7 +115,13 @@ class Calculator:
 
     @cached_property
     def _has_decimals(self) -> bool:
-        scales = (v.scale if isinstance(v, Column) else e.denominator for v in self.data.values.values() if not isinstance(v, list) for e in entries(v) if isinstance(e, Column) or is_exact(e))
+        scales = (
+            v.scale if isinstance(v, Column) else e.denominator
+            for v in self.data.values.values()
+            if not isinstance(v, list)
+            for e in entries(v)
+            if isinstance(e, Column) or is_exact(e)
+        )
         return any(scale % 5 == 0 for scale in scales)
 
     def folded(self, tree: Node, context: Context) -> Node:
@@ -131,11 +146,15 @@ class Calculator:
             return weakest(self.judge(link, context) for link in links(claim))
         sides = [self.value(side, context) for side in claim.args]
         if any(side is None for side in sides):
-            return judge(self.folded(expand(claim, context.definitions), context), self._sized(context))
+            return judge(
+                self.folded(expand(claim, context.definitions), context), self._sized(context)
+            )
         is_all_exact = all(is_exact(entry) for side in sides for entry in entries(side))
         if claim.text == r"\approx":
             pairs = zip(*map(entries, sides), strict=True)
-            is_close = all(abs(inexact(a + -b)) <= abs(inexact(a)) * 10.0 ** (1 - DIGITS) for a, b in pairs)
+            is_close = all(
+                abs(inexact(a + -b)) <= abs(inexact(a)) * 10.0 ** (1 - DIGITS) for a, b in pairs
+            )
             return Verdict("wrong" if not is_close else "proved" if is_all_exact else "tested")
         if not self.holds(claim, context):
             return Verdict("wrong")
@@ -144,7 +163,9 @@ class Calculator:
 
 def is_tidy(value: Value) -> bool:
     """Whether a value is exact, and short enough to print that way."""
-    return all(is_exact(e) and abs(e.numerator) < 10**12 and e.denominator < 10**7 for e in entries(value))
+    return all(
+        is_exact(e) and abs(e.numerator) < 10**12 and e.denominator < 10**7 for e in entries(value)
+    )
 
 
 def as_decimal(value: Value) -> Node:
@@ -168,6 +189,8 @@ def as_tree(value: Value, rounded: bool = False) -> Node:
         return as_decimal(value)
     if value < 0:
         return neg(as_tree(-value, rounded))
-    digits, _, exponent = precise.nstr(precise.mpf(inexact(value)), DIGITS, min_fixed=-5, max_fixed=DIGITS).partition("e")
+    digits, _, exponent = precise.nstr(
+        precise.mpf(inexact(value)), DIGITS, min_fixed=-5, max_fixed=DIGITS
+    ).partition("e")
     number = Node("num", (), digits.removesuffix(".0"))
     return mul(number, power(num(10), int(exponent))) if exponent else number

@@ -63,7 +63,9 @@ def known_sign(quantity: Node, context: Context) -> str:
         possible = Prover(setting).sign(setting.claim.args[0])
     except (ShapeError, LimitError, Unsupported):
         return ""
-    return next((sign for sign, allowed in {"=": NIL, **ALLOWED}.items() if possible == allowed), "")
+    return next(
+        (sign for sign, allowed in {"=": NIL, **ALLOWED}.items() if possible == allowed), ""
+    )
 
 
 def fails(claim: Node, context: Context) -> bool:
@@ -96,13 +98,17 @@ def _judge(setting: Setting) -> Verdict:
     if not first:
         if isinstance(obstacle, LimitError):
             raise obstacle
-        return Verdict("undecided", note="we found no instance on which it is defined and the facts hold")
+        return Verdict(
+            "undecided", note="we found no instance on which it is defined and the facts hold"
+        )
     return _by_testing(setting)
 
 
 def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
     found = []
-    for instance, held in islice(trials.trials(setting, 12 if setting.equations else 24), _BESIDE_PROOF):
+    for instance, held in islice(
+        trials.trials(setting, 12 if setting.equations else 24), _BESIDE_PROOF
+    ):
         found.append((instance, held))
         if not held or not instance.cells:
             break
@@ -112,11 +118,17 @@ def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
 def _by_testing(setting: Setting) -> Verdict:
     is_equality = setting.claim.text == "=" or setting.claim.kind == "or"
     has_pieces = not is_equality or setting.kinds & _PIECES or setting.inequalities
-    needed = _PIECEWISE if has_pieces and not setting.equations and not setting.has_matrices else _SMOOTH
+    needed = (
+        _PIECEWISE if has_pieces and not setting.equations and not setting.has_matrices else _SMOOTH
+    )
     count = 0
     for instance, held in trials.trials(setting, 4 * needed):
         if not held:
-            return _by_quadrature(setting, False, instance) if instance.is_model else _refuted(instance)
+            return (
+                _by_quadrature(setting, False, instance)
+                if instance.is_model
+                else _refuted(instance)
+            )
         count += 1
         if count == needed or not instance.cells:
             break
@@ -135,7 +147,10 @@ def _is_computable(setting: Setting) -> bool:
         for tree in (setting.claim, *setting.equations)
         for node in tree.walk()
         if node.kind in ("int", "mean")
-        or (node.kind in ("sum", "prod") and (node.args[1].kind != "list" or node.args[1].contains(INFINITY)))
+        or (
+            node.kind in ("sum", "prod")
+            and (node.args[1].kind != "list" or node.args[1].contains(INFINITY))
+        )
     ]
     return bool(binders) and all(
         node.kind in ("int", "sum")
@@ -148,14 +163,22 @@ def _is_computable(setting: Setting) -> bool:
 
 def _by_quadrature(setting: Setting, is_proved: bool, failure: Instance | None) -> Verdict:
     count = 0
-    for instance, held in trials.trials(setting, 2 * _ROUGH, trials.GENTLE, rough=True) if _is_computable(setting) else ():
+    for instance, held in (
+        trials.trials(setting, 2 * _ROUGH, trials.GENTLE, rough=True)
+        if _is_computable(setting)
+        else ()
+    ):
         if not held:
             return _DISAGREEMENT if is_proved else _refuted(instance)
         count += 1
         if is_proved or count == _ROUGH or not instance.cells:
             return Verdict("proved" if is_proved else "tested", _conditions(setting))
     note = "it does not follow from linearity alone, and we cannot evaluate its integrals"
-    return replace(_refuted(failure), status="undecided", note=note) if failure else Verdict("undecided", note=note)
+    return (
+        replace(_refuted(failure), status="undecided", note=note)
+        if failure
+        else Verdict("undecided", note=note)
+    )
 
 
 def _refuted(instance: Instance) -> Verdict:

@@ -102,7 +102,9 @@ class Setting:
                 elif kind == "fn" and node.text in ("factorial", "binom"):
                     self.naturals |= node.names
         names = frozenset[str]().union(*(tree.names for tree in trees))
-        dimensions = {d for shape in self.shapes.assigned.values() for d in self.shapes.settled(shape)}
+        dimensions = {
+            d for shape in self.shapes.assigned.values() for d in self.shapes.settled(shape)
+        }
         self.counts |= {d for d in dimensions if not d.isdigit()}
         for index, over in self.context.ranges.items():
             if over.kind == "list":
@@ -195,5 +197,11 @@ def _relevant(claim: Node, facts: list[Node]) -> list[Node]:
 
 
 def _subjects(fact: Node) -> set[str]:
-    indices = {name for node in fact.walk() if node.kind == "idx" for arg in node.args for name in arg.names}
+    indices = {
+        name
+        for node in fact.walk()
+        if node.kind == "idx"
+        for arg in node.args
+        for name in arg.names
+    }
     return {*fact.names - indices, *(node.text for node in fact.walk() if node.kind == "call")}

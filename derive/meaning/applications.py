@@ -9,7 +9,9 @@ from derive.notation.latex import latex
 from derive.notation.tree import NOTHING, Kind, Node, call, div, fn, listed, num, power, rational
 from derive.notation.vocabulary import FUNCTIONS, MOMENT_NAMES
 
-_USUALLY_FUNCTIONS = frozenset("f g h F G L J P \\ell \\Phi \\phi \\varphi \\psi".split())
+_USUALLY_FUNCTIONS = frozenset(
+    ["f", "g", "h", "F", "G", "L", "J", "P", "\\ell", "\\Phi", "\\phi", "\\varphi", "\\psi"]
+)
 _SPECIAL = {(r"\Gamma", 1): "gamma", (r"\mathrm{B}", 2): "beta", ("B", 2): "beta"}
 _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan"}
 _CHOOSERS = ("max", "min", "sup", "inf", "arg", "argmax", "argmin")
@@ -59,8 +61,14 @@ def _take_run(reader: Reader, rest: list[Node], ambiguity: str) -> Node:
     """The argument of an operator that was written with no brackets."""
     end = 1
     if starts_operator(rest[0]):
-        stops = (k for k, item in enumerate(rest) if item.kind == "op" and item.text in (r"\cdot", "/"))
-        end = len(rest) if is_operator(rest[0], *binders.SUMS, *binders.INTEGRALS) else next(stops, len(rest))
+        stops = (
+            k for k, item in enumerate(rest) if item.kind == "op" and item.text in (r"\cdot", "/")
+        )
+        end = (
+            len(rest)
+            if is_operator(rest[0], *binders.SUMS, *binders.INTEGRALS)
+            else next(stops, len(rest))
+        )
     else:
         first = end = 2 if rest[1:] and _call(reader, rest[0], rest[1:2]) else 1
         while end < len(rest) and not starts_operator(rest[end]):
@@ -99,9 +107,18 @@ def _function(reader: Reader, item: Node, rest: list[Node]) -> Node:
     scripted = NOTHING
     if group is None:
         args = [_take_run(reader, rest, "argument")]
-    elif name == "log" and rest[0].kind == "script" and reader.choose("log power", rational(unscript(rest[0])[2]) != 2):
+    elif (
+        name == "log"
+        and rest[0].kind == "script"
+        and reader.choose("log power", rational(unscript(rest[0])[2]) != 2)
+    ):
         args = [reader.read(rest.pop(0))]
-    elif name in ("log", "trace", "det") and rest[1:] and not starts_operator(rest[1]) and reader.choose("long argument", False):
+    elif (
+        name in ("log", "trace", "det")
+        and rest[1:]
+        and not starts_operator(rest[1])
+        and reader.choose("long argument", False)
+    ):
         args = [reader.read_all(rest)]
         rest.clear()
     else:
@@ -137,7 +154,11 @@ def _is_moment(reader: Reader, name: str, following: Node) -> bool:
     group = bracket_of(following)
     if group is None:
         core = unscript(following)[0]
-        return core.text in tuple("XYZ") and "E" not in reader.context.variables and reader.choose("E", True)
+        return (
+            core.text in tuple("XYZ")
+            and "E" not in reader.context.variables
+            and reader.choose("E", True)
+        )
     return group.text != "(" or reader.choose("E", "E" not in reader.context.variables)
 
 
@@ -147,7 +168,14 @@ def _moment(reader: Reader, item: Node, rest: list[Node]) -> Node:
     group, scripted, given = bracket_of(rest[0]), NOTHING, list[Node]()
     if group is None:
         bodies = [_take_run(reader, rest, "argument")]
-    elif group.text == "(" and rest[1:] and bracket_of(rest[1], ROUND) and kind == "expect" and group.args[0].kind == "add" and reader.choose("moment product", True):
+    elif (
+        group.text == "("
+        and rest[1:]
+        and bracket_of(rest[1], ROUND)
+        and kind == "expect"
+        and group.args[0].kind == "add"
+        and reader.choose("moment product", True)
+    ):
         bodies = [reader.read_all(rest[:2])]
         del rest[:2]
     else:
@@ -166,11 +194,19 @@ def _moment(reader: Reader, item: Node, rest: list[Node]) -> Node:
     style = f"{_spelling(core.text)} {group.text if group else '['}"
     variables = measured(reader, lower)
     if len(bodies) != 1 + (kind == "cov") or any(part.kind not in ("sym", "idx") for part in given):
-        value = Node("call", (*bodies, *given), f"{core.text}({','.join('#' * len(bodies))}{'|#' * len(given)})")
+        value = Node(
+            "call",
+            (*bodies, *given),
+            f"{core.text}({','.join('#' * len(bodies))}{'|#' * len(given)})",
+        )
     elif variables and kind == "expect" and not given:
         value = average(reader, bodies[0], lower)
     elif lower is not NOTHING and len(reader.survey.expectations) > 1:
-        value = Node("call", (opaque(reader, lower), *bodies, *given), f"{core.text}_{{#}}(#{'|#' * (len(bodies) + len(given) - 1)})")
+        value = Node(
+            "call",
+            (opaque(reader, lower), *bodies, *given),
+            f"{core.text}_{{#}}(#{'|#' * (len(bodies) + len(given) - 1)})",
+        )
     else:
         value = Node(kind, (*bodies, listed(*given)), style=style)
     return raised(reader, _after(reader, scripted, value), upper, "")
@@ -229,7 +265,11 @@ def _call(reader: Reader, item: Node, rest: list[Node]) -> Node | None:
     elif primes and len(args) == 1:
         value = binders.primed_call(head, args[0], len(primes))
     else:
-        slots = "#" + "".join(sign + "#" for sign in inner.text.split()) if inner.kind == "list" else "#"
+        slots = (
+            "#" + "".join(sign + "#" for sign in inner.text.split())
+            if inner.kind == "list"
+            else "#"
+        )
         value = Node("call", (*head.args, *args), f"{head.text}{primes}({slots if args else ''})")
     return raised(reader, _after(reader, scripted, value), upper, "")
 
@@ -237,7 +277,9 @@ def _call(reader: Reader, item: Node, rest: list[Node]) -> Node | None:
 def _is_call(reader: Reader, head: Node, group: Node, primed: bool, upper: Node) -> bool:
     name, inner = head.text, group.args[0]
     if inner.kind in ("list", "rel") or (is_word(name) and name not in reader.context.variables):
-        return not reader.is_plain(name) or inner.kind in ("list", "rel") or reader.choose(name, False)
+        return (
+            not reader.is_plain(name) or inner.kind in ("list", "rel") or reader.choose(name, False)
+        )
     if group.text not in (BRACKETS if name.startswith((r"\math", "P")) else ROUND):
         return False
     if name in reader.context.functions:
@@ -246,14 +288,28 @@ def _is_call(reader: Reader, head: Node, group: Node, primed: bool, upper: Node)
         return False
     if upper.kind == "num" and not _is_simple(inner):
         return False
-    if name == r"\Gamma" or name.startswith((r"\mathcal", r"\mathbb", r"\mathrm")) and name != r"\mathrm{e}":
+    if (
+        name == r"\Gamma"
+        or name.startswith((r"\mathcal", r"\mathbb", r"\mathrm"))
+        and name != r"\mathrm{e}"
+    ):
         return True
     if _is_simple(inner):
-        return reader.choose(name, name not in reader.context.variables and (inner.kind != "num" or not reader.is_plain(name)))
-    if reader.is_plain(name) or name in ("e", r"\pi") or any(part.text == name for part in inner.walk()):
+        return reader.choose(
+            name,
+            name not in reader.context.variables
+            and (inner.kind != "num" or not reader.is_plain(name)),
+        )
+    if (
+        reader.is_plain(name)
+        or name in ("e", r"\pi")
+        or any(part.text == name for part in inner.walk())
+    ):
         return False
     usual = letter_of(name) in _USUALLY_FUNCTIONS or (primed and not is_capital(name))
-    return reader.choose(name, usual or inner.has("op") and inner.kind == "seq" and not inner.has("add", "frac"))
+    return reader.choose(
+        name, usual or inner.has("op") and inner.kind == "seq" and not inner.has("add", "frac")
+    )
 
 
 def _is_simple(inner: Node) -> bool:

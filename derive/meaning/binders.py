@@ -75,8 +75,13 @@ def _specifications(
             for node in operand
             for script in node.walk()
             if script.kind == "script"
-            for part in (*script.args[1].walk(), *(script.args[2].args if script.args[2].kind == "group" else ()))
-            if part.kind == "sym" and part.text in tuple("ijktnlmsr") and part.text not in reader.bound
+            for part in (
+                *script.args[1].walk(),
+                *(script.args[2].args if script.args[2].kind == "group" else ()),
+            )
+            if part.kind == "sym"
+            and part.text in tuple("ijktnlmsr")
+            and part.text not in reader.bound
         ]
         known = [name for name in found if reader.is_index(name)]
         return [(sym((known or found or [*reader.context.ranges, "i"])[0]), NOTHING)]
@@ -94,7 +99,10 @@ def _specifications(
         else:
             raise NotationError("we cannot tell the index of this sum", item.span)
     shared = result[-1][1]
-    return [(index, own if own is not NOTHING or shared.text != "=" else shared) for index, own in result]
+    return [
+        (index, own if own is not NOTHING or shared.text != "=" else shared)
+        for index, own in result
+    ]
 
 
 def _usual_range(reader: Reader, index: str) -> Node | None:
@@ -121,7 +129,11 @@ def _bind(reader: Reader, kind: Kind, index: Node, relation: Node, upper: Node, 
     elif relation is not NOTHING:
         others = [reader.read(side) for side in relation.args if side != index]
         over = Node("call", tuple(others), relation.text + " #" * len(others))
-    elif usual or upper is not NOTHING or any(index in part.args for part in body.walk() if part.kind == "idx"):
+    elif (
+        usual
+        or upper is not NOTHING
+        or any(index in part.args for part in body.walk() if part.kind == "idx")
+    ):
         over = listed(low, high)
     else:
         over = Node("call", (), f"all {index.text}")
@@ -173,14 +185,26 @@ def gather_integrands(terms: tuple[Node, ...]) -> tuple[Node, ...]:
     """In `\\int x + 1 \\, dx` the integrand runs on to the differential."""
     for k, term in enumerate(terms):
         items = items_of(term)
-        if term.kind != "seq" or not is_operator(items[0], *INTEGRALS) or _open_integrals(items) < 1:
+        if (
+            term.kind != "seq"
+            or not is_operator(items[0], *INTEGRALS)
+            or _open_integrals(items) < 1
+        ):
             continue
         for m in range(k + 1, len(terms)):
             negated = terms[m].kind == "neg"
             tail = items_of(terms[m].args[0] if negated else terms[m])
-            if len(tail) > 2 and _open_integrals(tail) < 0 and _differential_at(tail, len(tail) - 2):
+            if (
+                len(tail) > 2
+                and _open_integrals(tail) < 0
+                and _differential_at(tail, len(tail) - 2)
+            ):
                 last = Node("seq", tuple(tail[:-2]))
-                parts = (Node("seq", tuple(items[1:])), *terms[k + 1 : m], Node("neg", (last,)) if negated else last)
+                parts = (
+                    Node("seq", tuple(items[1:])),
+                    *terms[k + 1 : m],
+                    Node("neg", (last,)) if negated else last,
+                )
                 whole = Node("seq", (items[0], Node("group", (add(*parts),), "("), *tail[-2:]))
                 return (*terms[:k], whole, *gather_integrands(terms[m + 1 :]))
     return terms
@@ -191,10 +215,15 @@ def integral(reader: Reader, item: Node, rest: list[Node]) -> Node:
     if rest and rest[0].kind == "frac":
         top = items_of(rest[0].args[0])
         if len(top) > 1 and _differential_at(top, len(top) - 2):
-            rest[:1] = [rest[0].with_args((Node("seq", (*top[:-2], ONE)), rest[0].args[1])), *top[-2:]]
+            rest[:1] = [
+                rest[0].with_args((Node("seq", (*top[:-2], ONE)), rest[0].args[1])),
+                *top[-2:],
+            ]
     if INTEGRALS[core.text] > 1:
         rest[:0] = [Node("op", (), r"\int")] * (INTEGRALS[core.text] - 1)
-    ends = (k for k in range(len(rest)) if _differential_at(rest, k) and _open_integrals(rest[:k]) == 0)
+    ends = (
+        k for k in range(len(rest)) if _differential_at(rest, k) and _open_integrals(rest[:k]) == 0
+    )
     end = next(ends, None)
     if end is None:
         raise NotationError("this integral has no differential, such as dx", item.span)
@@ -233,7 +262,10 @@ def slashed_derivative(items: list[Node]) -> list[Node]:
         if is_operator(item, "/") and _is_differential(items[k + 1]):
             start = next((m for m in range(k - 1, -1, -1) if _is_differential(items[m])), None)
             if start is not None:
-                parts = (Node("seq", tuple(items[start:k])), Node("seq", tuple(items[k + 1 : k + 3])))
+                parts = (
+                    Node("seq", tuple(items[start:k])),
+                    Node("seq", tuple(items[k + 1 : k + 3])),
+                )
                 fraction = Node("frac", parts, span=cover(items[start : k + 3]))
                 return [*items[:start], fraction, *slashed_derivative(items[k + 3 :])]
     return items
@@ -281,14 +313,19 @@ def gradient(reader: Reader, item: Node, rest: list[Node]) -> Node:
         variables = [reader.read(lower)]
     else:
         name = body.text.partition("(")[0]
-        variables = list(reader.context.functions.get(name, body.args if body.kind == "call" else ()))
+        variables = list(
+            reader.context.functions.get(name, body.args if body.kind == "call" else ())
+        )
     if len(variables) != 1 or variables[0].kind == "call" or upper.text not in ("", "2"):
         return call(core.text + (f"^{{{upper.text}}}" if upper.text else ""), body, *variables)
     return _derivatives(reader, body, variables * (2 if upper.text else 1), "nabla")
 
 
 def _derivatives(reader: Reader, body: Node, variables: list[Node], style: str) -> Node:
-    variables = [sym(v.text) if v.kind == "const" else v.args[0] if v.kind == "transpose" else v for v in variables]
+    variables = [
+        sym(v.text) if v.kind == "const" else v.args[0] if v.kind == "transpose" else v
+        for v in variables
+    ]
     if not all(len(symbols(variable)) == 1 or variable.kind == "idx" for variable in variables):
         return call(r"\partial", body, *variables)
     # The derivative of g(\hat\beta) in \beta is taken first, and then evaluated at the hat.

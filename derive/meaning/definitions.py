@@ -7,7 +7,20 @@ from derive import limits
 from derive.errors import LimitError
 from derive.meaning.context import Context, Definition
 from derive.meaning.names import as_member, without_index
-from derive.notation.tree import BINDERS, ONE, Node, div, fn, mul, power, rational, size, substitute, sym, unique
+from derive.notation.tree import (
+    BINDERS,
+    ONE,
+    Node,
+    div,
+    fn,
+    mul,
+    power,
+    rational,
+    size,
+    substitute,
+    sym,
+    unique,
+)
 
 
 def define(head: Node, body: Node) -> Definition:
@@ -48,7 +61,9 @@ def instance_of(definition: Definition, node: Node) -> Node | None:
             return None
         changes[written] = actual
         if written.kind == "pow":
-            changes[written.args[0]] = (actual.kind == "pow" and _letter(actual)) or fn("sqrt", actual)
+            changes[written.args[0]] = (actual.kind == "pow" and _letter(actual)) or fn(
+                "sqrt", actual
+            )
     return substitute(body, changes)
 
 
@@ -62,7 +77,9 @@ class _Expansion:
         self.by_kind: dict[str, list[Definition]] = {}
         for definition in reversed(definitions):
             self.by_kind.setdefault(definition.head.kind, []).append(definition)
-        self.by_kind["sym"] = [d for kind in ("sym", "idx", "call") for d in self.by_kind.get(kind, ())]
+        self.by_kind["sym"] = [
+            d for kind in ("sym", "idx", "call") for d in self.by_kind.get(kind, ())
+        ]
         self.nodes = 0
 
     def of(self, node: Node, active: tuple[Node, ...], bound: frozenset[str]) -> Node:
@@ -73,10 +90,15 @@ class _Expansion:
             if body is not None:
                 self.nodes += size(body)
                 if self.nodes > limits.TREE_NODES or len(active) > limits.NESTING // 4:
-                    raise LimitError(f"the definitions unfold past the limit of {limits.TREE_NODES:,} terms")
+                    raise LimitError(
+                        f"the definitions unfold past the limit of {limits.TREE_NODES:,} terms"
+                    )
                 if node.kind == "call" and node != definition.head:
                     # Its arguments may call the same function, as in f(f(x)).
-                    body = instance_of(definition, node.map(lambda a: self.of(a, active, bound))) or body
+                    body = (
+                        instance_of(definition, node.map(lambda a: self.of(a, active, bound)))
+                        or body
+                    )
                 return self.of(body, (*active, definition.head), bound)
         if node.kind in BINDERS:
             variable, over, body = node.args
@@ -92,7 +114,9 @@ class _Expansion:
         held = bound | ({variable.text} if variable.kind == "idx" else variable.names)
         inner = self.of(body, (*active, variable), frozenset(held))
         result = node.with_args((inner, variable, *(self.of(v, active, bound) for v in value)))
-        point = self.of(variable, active, bound) if variable.kind == "sym" and not value else variable
+        point = (
+            self.of(variable, active, bound) if variable.kind == "sym" and not value else variable
+        )
         return result if point == variable else Node("at", (result, variable, point))
 
 
@@ -101,7 +125,11 @@ def with_dependence(trees: list[Node]) -> list[Node]:
     depends: dict[Node, list[Node]] = {}
     for tree in trees:
         for node in tree.walk():
-            if node.kind == "deriv" and node.args[0].kind == "sym" and node.args[0].names - node.args[1].names:
+            if (
+                node.kind == "deriv"
+                and node.args[0].kind == "sym"
+                and node.args[0].names - node.args[1].names
+            ):
                 depends.setdefault(node.args[0], []).append(node.args[1])
     variables = {variable for used in depends.values() for variable in used}
     changes = {
@@ -125,7 +153,12 @@ def mean_by_convention(name: str, trees: Sequence[Node], context: Context) -> De
     nodes = [node for tree in trees for node in tree.walk()] if stem else []
     ranges = {**context.ranges, **{n.args[0].text: n.args[1] for n in nodes if n.kind == "sum"}}
     for node in nodes:
-        if stem and node.kind == "idx" and len(node.args) == 1 and without_index(node.text) == stem[1]:
+        if (
+            stem
+            and node.kind == "idx"
+            and len(node.args) == 1
+            and without_index(node.text) == stem[1]
+        ):
             over = ranges.get(node.args[0].text)
             if over is not None and over.kind == "list" and over.args[0] == ONE:
                 total = Node("sum", (node.args[0], over, node))

@@ -39,7 +39,10 @@ def consequences(variable: Node, distribution: Node) -> list[Node]:
         law, parameters = _BY_NAME["N"], distribution.args[0].args
     else:
         word = distribution.text.partition("(")[0].rpartition("{")[2].strip("\\}")
-        law, parameters = _BY_NAME.get(word if len(word) == 1 else word.lower(), Law(-1)), distribution.args
+        law, parameters = (
+            _BY_NAME.get(word if len(word) == 1 else word.lower(), Law(-1)),
+            distribution.args,
+        )
     if law.arity != len(parameters):
         return []
     values = dict(zip(map(sym, "ab"), parameters, strict=False))

@@ -17,7 +17,11 @@ def folded(operator: str, parts: Sequence[Node]) -> list[Node] | None:
         for first in range(position):
             limits: list[tuple[Node, Node]] = []
             body = _pattern(parts[first], parts[last], index, limits)
-            if len(set(limits)) != 1 or limits[0][0].kind != "num" or not limits[0][0].text.isdigit():
+            if (
+                len(set(limits)) != 1
+                or limits[0][0].kind != "num"
+                or not limits[0][0].text.isdigit()
+            ):
                 continue
             low, high = limits[0]
             written = parts[first:position]
@@ -33,7 +37,11 @@ def _pattern(first: Node, last: Node, index: Node, limits: list[tuple[Node, Node
     """What two terms share, with the index where they differ."""
     if first == last:
         return first
-    if first.args and (first.kind, first.text, len(first.args)) == (last.kind, last.text, len(last.args)):
+    if first.args and (first.kind, first.text, len(first.args)) == (
+        last.kind,
+        last.text,
+        len(last.args),
+    ):
         pairs = zip(first.args, last.args, strict=True)
         return first.with_args(_pattern(a, b, index, limits) for a, b in pairs)
     limits.append((first, last))

@@ -8,11 +8,35 @@ from derive.meaning.distributions import consequences
 from derive.meaning.reader import is_operator, items_of, sequence, unscript
 from derive.meaning.resolve import readings
 from derive.notation.latex import latex
-from derive.notation.tree import INFINITY, NOTHING, ONE, ZERO, Node, joined, mul, rel, sym, transpose
+from derive.notation.tree import (
+    INFINITY,
+    NOTHING,
+    ONE,
+    ZERO,
+    Node,
+    joined,
+    mul,
+    rel,
+    sym,
+    transpose,
+)
 
 INTEGERS = sym(r"\mathbb{Z}")
 _REALS = (r"\mathbb{R}", r"\mathbf{R}", r"\mathrm{R}", "R", r"\mathcal{R}")
-_SIGNS = {"<", ">", "=", r"\le", r"\ge", r"\ne", r"\succ", r"\succeq", r"\prec", r"\preceq", r"\perp", r"\sim"}
+_SIGNS = {
+    "<",
+    ">",
+    "=",
+    r"\le",
+    r"\ge",
+    r"\ne",
+    r"\succ",
+    r"\succeq",
+    r"\prec",
+    r"\preceq",
+    r"\perp",
+    r"\sim",
+}
 
 
 def is_integer(subject: Node) -> Node:
@@ -35,7 +59,12 @@ def assume(context: Context, syntax: Node) -> Context:
             continue
         sides, signs = list(part.args), part.text.split()
         # In `0 < p, q < 1` the list is in the middle.
-        if position and parts[position - 1].kind == "rel" and parts[position - 1].args[0].kind == "num" and sides[-1].kind == "num":
+        if (
+            position
+            and parts[position - 1].kind == "rel"
+            and parts[position - 1].args[0].kind == "num"
+            and sides[-1].kind == "num"
+        ):
             earlier = parts[position - 1]
             context = _relate(context, earlier.args[0], earlier.text.split()[0], sides[0])
             subjects.append(earlier.args[-1])
@@ -73,7 +102,9 @@ def full_rank(matrix: Node, context: Context, rank: str = "") -> Node:
     if rank == rows != columns:
         return rel(mul(matrix, transpose(matrix)), r"\succ", ZERO)
     if rank and rank != columns and not columns.startswith("?"):
-        raise NotationError(f"we can assume only full rank, and {latex(matrix)} has {columns} columns", matrix.span)
+        raise NotationError(
+            f"we can assume only full rank, and {latex(matrix)} has {columns} columns", matrix.span
+        )
     return rel(mul(transpose(matrix), matrix), r"\succ", ZERO)
 
 
@@ -82,18 +113,30 @@ def _member(context: Context, subject: Node, space: Node) -> Context:
     if core.kind == "group" and core.args[0].kind == "list" and space is core:
         members = core.args[0].args
         if core.text == r"\{" and any(member.kind == "dots" for member in members):
-            ends = [(sign, end) for sign, end in ((r"\ge", members[0]), (r"\le", members[-1])) if end.kind != "dots"]
-            return context.assuming(is_integer(subject), *(rel(subject, s, _read(context, e)) for s, e in ends))
+            ends = [
+                (sign, end)
+                for sign, end in ((r"\ge", members[0]), (r"\le", members[-1]))
+                if end.kind != "dots"
+            ]
+            return context.assuming(
+                is_integer(subject), *(rel(subject, s, _read(context, e)) for s, e in ends)
+            )
         values = [_read(context, member) for member in members]
         if core.text == r"\{":
             return context.assuming(joined("or", (rel(subject, "=", value) for value in values)))
         if len(values) == 2:
             signs = (r"\ge" if core.text == "[" else ">", r"\le" if core.style == "]" else "<")
             pairs = zip(signs, values, strict=True)
-            return context.assuming(*(rel(subject, s, end) for s, end in pairs if not end.contains(INFINITY)))
+            return context.assuming(
+                *(rel(subject, s, end) for s, end in pairs if not end.contains(INFINITY))
+            )
     positive = any(part.text == "+" for part in (*lower.walk(), upper)) or lower.text == ">"
     if core.text in (r"\mathbb{N}", r"\mathbb{Z}"):
-        bound = [rel(subject, r"\ge", ONE if positive else ZERO)] if positive or "N" in core.text else []
+        bound = (
+            [rel(subject, r"\ge", ONE if positive else ZERO)]
+            if positive or "N" in core.text
+            else []
+        )
         return context.assuming(is_integer(subject), *bound)
     if core.text not in _REALS:
         raise NotationError("we read intervals, finite sets, ℕ, ℤ and powers of ℝ here", space.span)

@@ -9,7 +9,23 @@ from derive.notation.tree import BINDERS, MOMENTS, Node, rational, symbols
 
 _NOISE = (r"\varepsilon", r"\epsilon")
 # Letters that count or scale, even among matrices.
-_USUALLY_SCALAR = frozenset(r"n N m k K \lambda \sigma \tau \alpha \eta \nu \rho \kappa".split())
+_USUALLY_SCALAR = frozenset(
+    [
+        r"n",
+        r"N",
+        r"m",
+        r"k",
+        r"K",
+        r"\lambda",
+        r"\sigma",
+        r"\tau",
+        r"\alpha",
+        r"\eta",
+        r"\nu",
+        r"\rho",
+        r"\kappa",
+    ]
+)
 
 
 def guess_shapes(trees: Sequence[Node], declared: Mapping[str, Shape]) -> dict[str, Shape]:
@@ -32,7 +48,11 @@ class _ShapeGuess:
         for node in self.nodes:
             if node.kind in ("div", "pow") or node.kind in BINDERS:
                 self.scalars |= _plain_names(node.args[1])
-            if node.kind == "pow" and rational(node.args[1]) != -1 and not is_capital(node.args[0].text):
+            if (
+                node.kind == "pow"
+                and rational(node.args[1]) != -1
+                and not is_capital(node.args[0].text)
+            ):
                 self.scalars.add(node.args[0].text)
         for node in self.nodes:
             name = node.text
@@ -54,9 +74,16 @@ class _ShapeGuess:
     def rank(self, node: Node) -> Shape | None:
         """Whether a node is known to be a column, a row or a matrix."""
         if node.kind in ("sym", "idx", "call"):
-            shape = MATRIX if node.text[0] != "I" and IDENTITY.fullmatch(node.text) else self.shapes.get(node.text)
+            shape = (
+                MATRIX
+                if node.text[0] != "I" and IDENTITY.fullmatch(node.text)
+                else self.shapes.get(node.text)
+            )
             shape = VECTOR if ONES.fullmatch(node.text) else shape
-            return shape and (shape[0] if shape[0] == "1" else "?", shape[1] if shape[1] == "1" else "?")
+            return shape and (
+                shape[0] if shape[0] == "1" else "?",
+                shape[1] if shape[1] == "1" else "?",
+            )
         if node.kind == "matrix":
             return ("?" if node.args[1:] else "1", "?" if node.args[0].args[1:] else "1")
         if node.kind == "transpose":
@@ -81,7 +108,9 @@ class _ShapeGuess:
             shape = shape or self.rank(node)
             for term in node.args:
                 self.mark(term, shape if shape != SCALAR else None)
-        elif node.kind in ("expect", "div") or (node.kind == "pow" and is_capital(node.args[0].text)):
+        elif node.kind in ("expect", "div") or (
+            node.kind == "pow" and is_capital(node.args[0].text)
+        ):
             self.mark(node.args[0], shape)
         elif node.kind == "sum":
             self.mark(node.args[2], shape)
@@ -92,7 +121,11 @@ class _ShapeGuess:
         last = node.args[-1]
         for factor in node.args[:-1] if shape == VECTOR else node.args:
             base = factor.args[0] if factor.kind == "pow" else factor
-            if is_capital(base.text) and letter_of(base.text) not in ("N", "K") and base.kind != "call":
+            if (
+                is_capital(base.text)
+                and letter_of(base.text) not in ("N", "K")
+                and base.kind != "call"
+            ):
                 self.mark(base, MATRIX)
         others = [self.rank(factor) for factor in node.args[:-1]]
         if letter_of(last.text) not in _USUALLY_SCALAR - {r"\alpha"} and VECTOR not in others:
@@ -122,7 +155,10 @@ class _ShapeGuess:
         first = ranks[start]
         if first and first[0] == "1" and node.args[start + 1 :]:
             ends = [k for k in range(start + 1, len(ranks)) if ranks[k] == VECTOR]
-            self.mark(Node("mul", node.args[start + 1 : ends[0] + 1 if ends else None]), VECTOR if ends or not is_capital(node.args[-1].text) else MATRIX)
+            self.mark(
+                Node("mul", node.args[start + 1 : ends[0] + 1 if ends else None]),
+                VECTOR if ends or not is_capital(node.args[-1].text) else MATRIX,
+            )
         elif first == MATRIX:
             self._mark_product(node, None)
 
@@ -131,7 +167,9 @@ def _plain_names(node: Node) -> set[str]:
     """The symbols that are factors or terms of a node, outside any matrix operation."""
     if node.kind in ("sym", "idx"):
         return {node.text}
-    if node.kind in ("add", "neg", "list", "div") or (node.kind == "mul" and not node.has("transpose")):
+    if node.kind in ("add", "neg", "list", "div") or (
+        node.kind == "mul" and not node.has("transpose")
+    ):
         return set().union(*map(_plain_names, node.args))
     return set()
 
@@ -146,15 +184,32 @@ def guess_random(
         return frozenset(random)
     outside = set[str]().union(*map(_names_outside, trees))
     bodies = [body for node in moments for body in (*node.args[:-1], *node.args[-1].args)]
-    indices = {name for body in bodies for node in body.walk() if node.kind == "idx" for arg in node.args for name in arg.names}
-    fixed |= indices | {name for body in bodies for node in body.walk() if node.kind in BINDERS for name in node.args[1].names}
+    indices = {
+        name
+        for body in bodies
+        for node in body.walk()
+        if node.kind == "idx"
+        for arg in node.args
+        for name in arg.names
+    }
+    fixed |= indices | {
+        name
+        for body in bodies
+        for node in body.walk()
+        if node.kind in BINDERS
+        for name in node.args[1].names
+    }
     for body in bodies:
         lone = body.args[0] if body.kind == "pow" else body
         for symbol in symbols(body):
             name = symbol.text
             usual = letter_of(name) in (*"XYZUVW", *_NOISE) or name.startswith(r"\hat")
             pulled_out = name in outside and not usual
-            if name not in fixed and not pulled_out and (usual or is_capital(name) or symbol == lone):
+            if (
+                name not in fixed
+                and not pulled_out
+                and (usual or is_capital(name) or symbol == lone)
+            ):
                 random.add(name)
     for body in bodies:
         if not body.names & random:

@@ -33,7 +33,9 @@ def cover(items: Sequence[Node]) -> tuple[int, int] | None:
 def bracket_of(item: Node, shapes: tuple[str, ...] = BRACKETS) -> Node | None:
     """The bracketed group at the core of an item, if it has one of these shapes."""
     core = item
-    while core.kind == "script" or (core.kind == "group" and core.text == "{" and core.args[0].kind == "group"):
+    while core.kind == "script" or (
+        core.kind == "group" and core.text == "{" and core.args[0].kind == "group"
+    ):
         core = core.args[0]
     return core if core.kind == "group" and core.text in shapes else None
 

@@ -113,10 +113,16 @@ def _is_mixed_number(whole: Node, part: Node) -> bool:
 def _is_dot_product(reader: Reader, left: Node, right: Node) -> bool:
     def is_vector(node: Node) -> bool:
         shape = reader.context.shapes.get(node.text)
-        return bool(shape and shape[1] == "1" != shape[0] or re.match(r"\\(mathbf|vec)\{\\?[a-z]", node.text))
+        return bool(
+            shape
+            and shape[1] == "1" != shape[0]
+            or re.match(r"\\(mathbf|vec)\{\\?[a-z]", node.text)
+        )
 
     name = symbols.name_of(reader, right)
-    return name is not None and is_vector(left) and is_vector(name) and unscript(right)[2] is NOTHING
+    return (
+        name is not None and is_vector(left) and is_vector(name) and unscript(right)[2] is NOTHING
+    )
 
 
 def _divisor(reader: Reader, before: Node, items: list[Node]) -> Node:
@@ -189,11 +195,21 @@ def _group(reader: Reader, group: Node) -> Node:
             if not inner.has("dots") and group.style == {"(": ")", "[": "]"}.get(group.text):
                 return Node("matrix", (listed(*map(reader.read, inner.args)),), style="tuple")
         content = applications.opaque(reader, inner)
-        return Node("call", content.args, rf"\left{group.text.replace('(', '[')}{content.text}\right{group.style}" if group.text != "{" else content.text)
+        return Node(
+            "call",
+            content.args,
+            rf"\left{group.text.replace('(', '[')}{content.text}\right{group.style}"
+            if group.text != "{"
+            else content.text,
+        )
     if inner.kind == "matrix" and inner.style in ("array", "matrix") and group.text == r"\{":
         inner = inner.styled("cases")
     node = reader.read(inner)
-    style = group.text if node.kind in ("add", "mul", "neg", "div") and group.text != "{" else node.style
+    style = (
+        group.text
+        if node.kind in ("add", "mul", "neg", "div") and group.text != "{"
+        else node.style
+    )
     return Node(node.kind, node.args, node.text, style, group.span)
 
 

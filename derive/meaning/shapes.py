@@ -18,7 +18,14 @@ from derive.notation.tree import (
     transpose,
 )
 
-_MATRIX_VALUED = (r"\mathrm{diag}", r"\mathrm{vec}", r"\begin{pmatrix}", r"# \otimes", r"\left[", r"\nabla")
+_MATRIX_VALUED = (
+    r"\mathrm{diag}",
+    r"\mathrm{vec}",
+    r"\begin{pmatrix}",
+    r"# \otimes",
+    r"\left[",
+    r"\nabla",
+)
 Shaped = tuple[Node, Shape]
 
 
@@ -34,7 +41,9 @@ class ShapeError(DeriveError):
 class Shapes:
     """Works out dimensions over a group of trees, by unification."""
 
-    def __init__(self, declared: Mapping[str, Shape], sizes: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, declared: Mapping[str, Shape], sizes: Mapping[str, str] | None = None
+    ) -> None:
         self.declared = declared
         self.assigned: dict[str, Shape] = {}
         self.same_as = dict(sizes or {})
@@ -75,11 +84,21 @@ class Shapes:
         if kind in ("add", "rel"):
             return self._alike(node, shapes)
         if kind == "matrix":
-            blocks = any(shape != SCALAR for row in tree.args for e in row.args for shape in [self.explicit(e)[1]])
-            return node, self._fresh(MATRIX) if blocks else (str(len(tree.args)), str(len(tree.args[0].args)))
+            blocks = any(
+                shape != SCALAR
+                for row in tree.args
+                for e in row.args
+                for shape in [self.explicit(e)[1]]
+            )
+            return node, self._fresh(MATRIX) if blocks else (
+                str(len(tree.args)),
+                str(len(tree.args[0].args)),
+            )
         if all(shape == SCALAR for shape in shapes):
             is_idle = kind in ("transpose", "trace", "det") and not node.has("matrix")
-            return node.args[0] if is_idle else fn("abs", node.args[0]) if node.text == "norm" else node, SCALAR
+            return node.args[0] if is_idle else fn(
+                "abs", node.args[0]
+            ) if node.text == "norm" else node, SCALAR
         return self._operation(node, shapes)
 
     def _fresh(self, shape: Shape) -> Shape:
@@ -114,7 +133,9 @@ class Shapes:
         return node, self.of_name(name)
 
     def _unify(self, first: str, second: str) -> bool:
-        first, second = sorted((self.dimension(first), self.dimension(second)), key=lambda d: d[0] != "?")
+        first, second = sorted(
+            (self.dimension(first), self.dimension(second)), key=lambda d: d[0] != "?"
+        )
         if first != second and first[0] == "?" and second != "1":
             self.same_as[first] = second
         return self.dimension(first) == second
@@ -182,7 +203,9 @@ class Shapes:
             return fn("sqrt", gram if columns == "1" else Node("trace", (gram,), columns)), SCALAR
         if kind in ("trace", "det") or (kind == "fn" and node.text == "abs"):
             self._square(node, shapes[0])
-            return Node("trace" if kind == "trace" else "det", (first,), rows, span=node.span), SCALAR
+            return Node(
+                "trace" if kind == "trace" else "det", (first,), rows, span=node.span
+            ), SCALAR
         exponent = rational(node.args[1]) if kind == "pow" else -1 if kind == "inverse" else None
         if exponent is not None and exponent.denominator == 1 and 0 < abs(exponent) < 9:
             if "1" in shapes[0]:

@@ -79,7 +79,9 @@ def _label(reader: Reader, syntax: Node, indices: list[Node], may_index: bool = 
         return "".join(part + sign for part, sign in zip(parts, [*signs, ""], strict=True))
     if kind == "script":
         scripts = zip("_^", parts[1:], strict=True)
-        return parts[0] + "".join(f"{mark}{{{part}}}" for mark, part in scripts if part) + syntax.text
+        return (
+            parts[0] + "".join(f"{mark}{{{part}}}" for mark, part in scripts if part) + syntax.text
+        )
     if kind == "group":
         return parts[0] if syntax.text == "{" else f"{syntax.text}{parts[0]}{syntax.style}"
     if kind in ("accent", "frac"):
@@ -191,7 +193,12 @@ def _evaluated(reader: Reader, group: Node, lower: Node, upper: Node) -> Node | 
             return call(r"\mathrm{at}", body, variable, reader.read(lower))
     else:
         present = symbols(body)
-        likely = [*reader.survey.integrated, sym("x"), sym("t"), *(present if len(present) == 1 else ())]
+        likely = [
+            *reader.survey.integrated,
+            sym("x"),
+            sym("t"),
+            *(present if len(present) == 1 else ()),
+        ]
         variable = next((choice for choice in likely if choice in present), NOTHING)
         if variable is NOTHING:
             raise NotationError("we cannot tell which variable takes these limits", group.span)

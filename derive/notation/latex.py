@@ -338,8 +338,10 @@ def is_tight(node: Node) -> bool:
 def needs_brackets(factor: Node, is_last: bool) -> bool:
     if factor.kind in ("add", "neg", "pm", "mul"):
         return True
-    reaches_right = (factor.kind == "det" and factor.args[0].kind in ("sym", "matrix")) or factor.kind in BINDERS - {"int", "mean"} or (
-        factor.kind == "deriv" and factor.args[0].kind not in ("sym", "idx", "call")
+    reaches_right = (
+        (factor.kind == "det" and factor.args[0].kind in ("sym", "matrix"))
+        or factor.kind in BINDERS - {"int", "mean"}
+        or (factor.kind == "deriv" and factor.args[0].kind not in ("sym", "idx", "call"))
     )
     return reaches_right and not is_last
 

@@ -51,7 +51,9 @@ class _Parser:
         self.position += 1
         return self.tokens[self.position - 1]
 
-    def node(self, kind: Kind, args: list[Node], first: int, text: str = "", style: str = "") -> Node:
+    def node(
+        self, kind: Kind, args: list[Node], first: int, text: str = "", style: str = ""
+    ) -> Node:
         span = (self.tokens[first].start, self.tokens[self.position - 1].end)
         return Node(kind, tuple(args), text, style, span)
 
@@ -264,7 +266,9 @@ class _Parser:
         # Intervals, and careless authors, close a round bracket with a square one.
         mixed = opener.text in "([" and closer in (")", "]")
         if closer != known.OPENERS[opener.text] and not mixed:
-            self.fail(f"this {opener.text} is never closed; add {known.OPENERS[opener.text]}", opener)
+            self.fail(
+                f"this {opener.text} is never closed; add {known.OPENERS[opener.text]}", opener
+            )
         self.take()
         text = {r"\lvert": "|", r"\lVert": r"\|"}.get(opener.text, opener.text)
         return self.node("group", [content], first, text, closer)

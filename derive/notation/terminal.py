@@ -15,7 +15,12 @@ _WRAPPER = re.compile(r"(\\[A-Za-z]+|[_^])\{([^{}]*)\}")
 
 class Terminal(Latex):
     def name(self, text: str) -> str:
-        text = _COMMAND.sub(lambda match: _SYMBOLS.get(match[0].strip(), match[0]) + " " * (match[0] in (r"\times ", r"\in ")), text)
+        text = _COMMAND.sub(
+            lambda match: (
+                _SYMBOLS.get(match[0].strip(), match[0]) + " " * (match[0] in (r"\times ", r"\in "))
+            ),
+            text,
+        )
         count = 1
         while count:
             text, count = _WRAPPER.subn(self._unwrap, text)
@@ -23,7 +28,9 @@ class Terminal(Latex):
 
     def _unwrap(self, match: re.Match[str]) -> str:
         command, inner = match.groups()
-        return self.script("", command, inner) if command in "_^" else inner + ACCENTS.get(command, "")
+        return (
+            self.script("", command, inner) if command in "_^" else inner + ACCENTS.get(command, "")
+        )
 
     def operator(self, word: str) -> str:
         return self.name(word)
@@ -37,11 +44,19 @@ class Terminal(Latex):
         plain = text.replace("−", "-").replace(" ", "")
         if all(char in small for char in plain):
             return base + "".join(small[char] for char in plain)
-        return base + mark + (text if plain.isalnum() and (mark == "_" or not text[1:]) else f"({text})")
+        return (
+            base
+            + mark
+            + (text if plain.isalnum() and (mark == "_" or not text[1:]) else f"({text})")
+        )
 
     def fraction(self, top: str, bottom: str, node: Node) -> str:
         if node.kind == "div":
-            top = f"({top})" if node.args[0].has("add", "div", "sum", "prod") and not _is_closed(node.args[0]) else top
+            top = (
+                f"({top})"
+                if node.args[0].has("add", "div", "sum", "prod") and not _is_closed(node.args[0])
+                else top
+            )
             bottom = bottom if _is_closed(node.args[1]) else f"({bottom})"
         return f"{top}/{bottom}"
 
@@ -77,7 +92,12 @@ class Display(Terminal):
 
     def table(self, rows: list[list[str]], style: str) -> str:
         widths = [max(map(visible_length, column)) for column in zip(*rows, strict=True)]
-        padded = (" ".join(" " * (w - visible_length(e)) + e + " " for e, w in zip(row, widths, strict=True)) for row in rows)
+        padded = (
+            " ".join(
+                " " * (w - visible_length(e)) + e + " " for e, w in zip(row, widths, strict=True)
+            )
+            for row in rows
+        )
         return "\v" + "\r".join(padded) + "\v"
 
 
@@ -91,7 +111,11 @@ def drawn(text: str) -> list[str]:
     for position, part in enumerate(text.split("\v")):
         rows = part.split("\r")
         edges = ["[]"] if len(rows) == 1 else ["⎡⎤", *["⎢⎥"] * (len(rows) - 2), "⎣⎦"]
-        blocks.append([f"{e[0]} {row}{e[1]}" for row, e in zip(rows, edges, strict=True)] if position % 2 else rows)
+        blocks.append(
+            [f"{e[0]} {row}{e[1]}" for row, e in zip(rows, edges, strict=True)]
+            if position % 2
+            else rows
+        )
     height = max(map(len, blocks))
     columns = []
     for block in blocks:

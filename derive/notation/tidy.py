@@ -33,7 +33,9 @@ _SPECIAL = frozenset(
 )
 
 
-def lex(source: str, macros: Macros | None = None, span: tuple[int, int] | None = None) -> list[Token]:
+def lex(
+    source: str, macros: Macros | None = None, span: tuple[int, int] | None = None
+) -> list[Token]:
     """The meaningful tokens of a formula, which may be a span of a longer source."""
     tokens = tokenize(source, *span) if span else tokenize(source)
     if len(tokens) > limits.FORMULA_TOKENS:

@@ -8,9 +8,50 @@ def _commands(names: str) -> frozenset[str]:
 GREEK = {
     "\\" + name: letter
     for name, letter in zip(
-        "alpha beta gamma delta varepsilon epsilon zeta eta theta vartheta iota kappa lambda mu "
-        "nu xi pi varpi rho varrho sigma varsigma tau upsilon varphi phi chi psi omega Gamma "
-        "Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell hbar".split(),
+        [
+            "alpha",
+            "beta",
+            "gamma",
+            "delta",
+            "varepsilon",
+            "epsilon",
+            "zeta",
+            "eta",
+            "theta",
+            "vartheta",
+            "iota",
+            "kappa",
+            "lambda",
+            "mu",
+            "nu",
+            "xi",
+            "pi",
+            "varpi",
+            "rho",
+            "varrho",
+            "sigma",
+            "varsigma",
+            "tau",
+            "upsilon",
+            "varphi",
+            "phi",
+            "chi",
+            "psi",
+            "omega",
+            "Gamma",
+            "Delta",
+            "Theta",
+            "Lambda",
+            "Xi",
+            "Pi",
+            "Sigma",
+            "Upsilon",
+            "Phi",
+            "Psi",
+            "Omega",
+            "ell",
+            "hbar",
+        ],
         "αβγδεϵζηθϑικλμνξπϖρϱσςτυφϕχψωΓΔΘΛΞΠΣΥΦΨΩℓℏ",
         strict=True,
     )
@@ -49,7 +90,9 @@ SYNONYMS = {glyph: command for command, glyph in GLYPHS.items()} | {
     r"\land": r"\wedge",
 }  # fmt: skip
 
-SUBSCRIPTS = dict(zip("0123456789+-=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
+SUBSCRIPTS = dict(
+    zip("0123456789+-=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True)
+)
 SUPERSCRIPTS = dict(zip("0123456789+-()ijknT", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱʲᵏⁿᵀ", strict=True))
 ACCENTS = {
     r"\hat": "\u0302", r"\bar": "\u0304", r"\tilde": "\u0303", r"\dot": "\u0307",
@@ -77,8 +120,30 @@ CLOSERS = frozenset(OPENERS.values())
 # Functions that we know, by each name that authors give them.
 FUNCTIONS = {
     name: name
-    for name in "log exp sin cos tan cot sec csc sinh cosh tanh arcsin arccos arctan erf max min "
-    "det rank diag digamma trigamma".split()
+    for name in [
+        "log",
+        "exp",
+        "sin",
+        "cos",
+        "tan",
+        "cot",
+        "sec",
+        "csc",
+        "sinh",
+        "cosh",
+        "tanh",
+        "arcsin",
+        "arccos",
+        "arctan",
+        "erf",
+        "max",
+        "min",
+        "det",
+        "rank",
+        "diag",
+        "digamma",
+        "trigamma",
+    ]
 } | {"ln": "log", "tr": "trace", "Tr": "trace", "trace": "trace", "rk": "rank", "abs": "abs"}
 MOMENT_NAMES = {
     "E": "expect", r"\mathbb{E}": "expect", r"\mathrm{E}": "expect", r"\mathbf{E}": "expect",
@@ -90,14 +155,77 @@ OPERATOR_COMMANDS = _commands(
     "sup inf arg dim ker gcd"
 )
 # Runs of letters that are one name even when typed with no command around them.
-BARE_WORDS = (
-    "Var var Cov cov Corr Bias log ln exp sinh cosh tanh sin cos tan det tr Tr max min Pr "
-    "MSE RSS SSE SSR SST TSS ESS MLE AIC BIC ELBO KL const"
-).split()
+BARE_WORDS = [
+    "Var",
+    "var",
+    "Cov",
+    "cov",
+    "Corr",
+    "Bias",
+    "log",
+    "ln",
+    "exp",
+    "sinh",
+    "cosh",
+    "tanh",
+    "sin",
+    "cos",
+    "tan",
+    "det",
+    "tr",
+    "Tr",
+    "max",
+    "min",
+    "Pr",
+    "MSE",
+    "RSS",
+    "SSE",
+    "SSR",
+    "SST",
+    "TSS",
+    "ESS",
+    "MLE",
+    "AIC",
+    "BIC",
+    "ELBO",
+    "KL",
+    "const",
+]
 # Words that, as text inside a formula, end one statement and start another.
 LINKING_WORDS = frozenset(
-    "and or if for where with when so then since because hence thus otherwise else as but i.e. "
-    "s.t. iff is by gives given provided while at und oder et ou".split()
+    [
+        "and",
+        "or",
+        "if",
+        "for",
+        "where",
+        "with",
+        "when",
+        "so",
+        "then",
+        "since",
+        "because",
+        "hence",
+        "thus",
+        "otherwise",
+        "else",
+        "as",
+        "but",
+        "i.e.",
+        "s.t.",
+        "iff",
+        "is",
+        "by",
+        "gives",
+        "given",
+        "provided",
+        "while",
+        "at",
+        "und",
+        "oder",
+        "et",
+        "ou",
+    ]
 )
 
 UPRIGHT_FONTS = _commands("mathrm operatorname text textrm textnormal textup mbox hbox textit")
@@ -132,5 +260,15 @@ TRANSPARENT = _commands(
     "shoveleft shoveright alert"
 )
 MATRIX_ENVIRONMENTS = frozenset(
-    "matrix pmatrix bmatrix Bmatrix vmatrix smallmatrix array cases dcases".split()
+    [
+        "matrix",
+        "pmatrix",
+        "bmatrix",
+        "Bmatrix",
+        "vmatrix",
+        "smallmatrix",
+        "array",
+        "cases",
+        "dcases",
+    ]
 )

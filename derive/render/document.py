@@ -64,7 +64,14 @@ def paragraphs(phrase: Phrase) -> list[Block]:
 def step_block(step: Step) -> Block:
     is_rounded = any(r"\approx" in node.text for node in step.formula.walk() if node.kind == "rel")
     label = None if is_rounded or step.rule == "result" else _LABELS.get(step.verdict)
-    return Block("step", step.reason + [" " + label] if label else step.reason, step.formula, step.number, step.boxed, step.continues)
+    return Block(
+        "step",
+        step.reason + [" " + label] if label else step.reason,
+        step.formula,
+        step.number,
+        step.boxed,
+        step.continues,
+    )
 
 
 def worked(derivation: Derivation, figure: Figure | None = None) -> Part:

@@ -31,7 +31,11 @@ class _Typeset(Terminal):
     """Text that is about as long as the typeset formula is wide."""
 
     def script(self, base: str, mark: str, text: str) -> str:
-        return base if base[:1] in "∑∏" and base else base + "x" * ((len(text.replace(" ", "")) * 3 + 3) // 4)
+        return (
+            base
+            if base[:1] in "∑∏" and base
+            else base + "x" * ((len(text.replace(" ", "")) * 3 + 3) // 4)
+        )
 
     def fraction(self, top: str, bottom: str, node: Node) -> str:
         return max(top, bottom, key=len) + " "
@@ -61,24 +65,46 @@ class Breaker:
         self.is_text = isinstance(printer, Terminal)
 
     def width(self, node: Node) -> float:
-        return max(map(visible_length, drawn(self.printer.show(node)))) if self.is_text else typeset_width(node)
+        return (
+            max(map(visible_length, drawn(self.printer.show(node))))
+            if self.is_text
+            else typeset_width(node)
+        )
 
     def layout(self, formula: Node, continues: bool = False) -> Layout:
         if formula.kind not in ("and", "or"):
             rows = self._chain(formula, continues)
             return Layout(rows, len(rows) > 1)
         show = self.printer.show
-        joint = f" {self.printer.words('or')} " if formula.kind == "or" else self.printer.name(r", \qquad ")
+        joint = (
+            f" {self.printer.words('or')} "
+            if formula.kind == "or"
+            else self.printer.name(r", \qquad ")
+        )
         opening, closing = (joint.lstrip(), "") if formula.kind == "or" else ("", ",")
         if any(self.width(part) > self.room - 7 for part in formula.args):
             chains = [self._chain(part, False) for part in formula.args]
             for before, after in zip(chains, chains[1:], strict=False):
                 before[-1] = Row(before[-1].left, before[-1].right + closing)
-                after[0] = Row(opening + after[0].left, after[0].right) if after[0].left else Row("", opening + after[0].right)
+                after[0] = (
+                    Row(opening + after[0].left, after[0].right)
+                    if after[0].left
+                    else Row("", opening + after[0].right)
+                )
             return Layout([row for chain in chains for row in chain], True)
-        lines = _filled([_Piece(show(part), self.width(part) + 6) for part in formula.args], self.room + 6, joint)
+        lines = _filled(
+            [_Piece(show(part), self.width(part) + 6) for part in formula.args],
+            self.room + 6,
+            joint,
+        )
         last = len(lines) - 1
-        return Layout([Row("", opening * (k > 0) + line + closing * (k < last)) for k, line in enumerate(lines)], False)
+        return Layout(
+            [
+                Row("", opening * (k > 0) + line + closing * (k < last))
+                for k, line in enumerate(lines)
+            ],
+            False,
+        )
 
     def _chain(self, chain: Node, continues: bool) -> list[Row]:
         show, name = self.printer.show, self.printer.name
@@ -87,7 +113,14 @@ class Breaker:
         first, *rest = chain.args
         signs = [name(sign) for sign in chain.text.split()]
         if not continues and self.width(chain) <= self.room:
-            return [Row(show(first), " ".join(f"{sign} {show(side)}" for sign, side in zip(signs, rest, strict=True)))]
+            return [
+                Row(
+                    show(first),
+                    " ".join(
+                        f"{sign} {show(side)}" for sign, side in zip(signs, rest, strict=True)
+                    ),
+                )
+            ]
         is_beside = continues or self.width(first) <= self.room * 0.3
         room = self.room - 3 - (self.width(first) if is_beside and not continues else 0)
         rows = [] if is_beside else self._wrapped("", "", first, room)
@@ -95,11 +128,20 @@ class Breaker:
             if k and self.width(side) < 6 and self.width(rest[k - 1]) + 9 < room:
                 rows[-1] = Row(rows[-1].left, f"{rows[-1].right} {sign} {show(side)}")
             else:
-                rows += self._wrapped(show(first) if is_beside and not continues and not k else "", sign + " ", side, room)
+                rows += self._wrapped(
+                    show(first) if is_beside and not continues and not k else "",
+                    sign + " ",
+                    side,
+                    room,
+                )
         return rows
 
     def _wrapped(self, left: str, sign: str, node: Node, room: float) -> list[Row]:
-        lines = [self.printer.show(node)] if self.width(node) <= room else _filled(self._pieces(node, room - 6), room - 4, " ")
+        lines = (
+            [self.printer.show(node)]
+            if self.width(node) <= room
+            else _filled(self._pieces(node, room - 6), room - 4, " ")
+        )
         indent = "    " if self.is_text else r"\qquad {}"
         return [Row(left, sign + lines[0]), *(Row("", f"{indent} {line}") for line in lines[1:])]
 
@@ -110,11 +152,20 @@ class Breaker:
         if whole[0].width <= room:
             return whole
         if kind == "add":
-            return [piece for k, term in enumerate(node.args) for piece in self._signed(term, "+ " * (k > 0), room)]
+            return [
+                piece
+                for k, term in enumerate(node.args)
+                for piece in self._signed(term, "+ " * (k > 0), room)
+            ]
         if kind == "neg":
             return self._signed(node, "", room)
         if kind == "mul":
-            parts = [self._operand(f, needs_brackets(f, k == len(node.args) - 1), room - 3, k == len(node.args) - 1) for k, f in enumerate(node.args)]
+            parts = [
+                self._operand(
+                    f, needs_brackets(f, k == len(node.args) - 1), room - 3, k == len(node.args) - 1
+                )
+                for k, f in enumerate(node.args)
+            ]
             pieces = parts[0]
             for part in parts[1:]:
                 if pieces[-1].width + part[0].width > room or part[0].text[0].isdigit():
@@ -123,21 +174,36 @@ class Breaker:
                     pieces[-1:] = _prefixed(pieces[-1].text + " ", part, pieces[-1].width)
             return pieces
         if kind == "div":
-            top, bottom = (self._operand(side, not is_tight(side), room - 3, True) for side in node.args)
+            top, bottom = (
+                self._operand(side, not is_tight(side), room - 3, True) for side in node.args
+            )
             return [*top, *_prefixed("/ ", bottom)]
         if kind in ("pow", "transpose") and not is_tight(node.args[0]):
             mark = printer.show(node.with_args((Node("sym", (), "x"), *node.args[1:])))[1:]
             return _suffixed(self._operand(node.args[0], True, room - 3, True), mark)
         if kind in ("sum", "prod"):
-            return _prefixed(printer.big_operator(node) + " ", self._operand(node.args[2], node.args[2].kind in ("add", "neg"), room - 5, True), 4)
+            return _prefixed(
+                printer.big_operator(node) + " ",
+                self._operand(node.args[2], node.args[2].kind in ("add", "neg"), room - 5, True),
+                4,
+            )
         if kind in ("expect", "var") and not node.args[1].args:
             head, opener = printer.moment_head(node)
             return _prefixed(head, self._bracketed(node.args[0], opener, room - 4), 3)
         if kind == "fn" and node.text in ("log", "exp"):
-            return _prefixed(printer.operator(node.style or node.text), self._bracketed(node.args[0], "(", room - 4), 3)
+            return _prefixed(
+                printer.operator(node.style or node.text),
+                self._bracketed(node.args[0], "(", room - 4),
+                3,
+            )
         if kind == "matrix" and node.style == "tuple":
-            items = [_Piece(printer.show(entry) + ",", self.width(entry) + 1) for entry in node.args[0].args]
-            return _suffixed(_prefixed("(", [*items[:-1], _Piece(items[-1].text[:-1], items[-1].width)]), ")")
+            items = [
+                _Piece(printer.show(entry) + ",", self.width(entry) + 1)
+                for entry in node.args[0].args
+            ]
+            return _suffixed(
+                _prefixed("(", [*items[:-1], _Piece(items[-1].text[:-1], items[-1].width)]), ")"
+            )
         return whole
 
     def _signed(self, term: Node, plus: str, room: float) -> list[_Piece]:
@@ -158,7 +224,10 @@ class Breaker:
         # A pair of \left and \right cannot span two lines.
         left, right = ("", "") if self.is_text or not is_tall(node) else (r"\Bigl", r"\Bigr")
         name = self.printer.name
-        return _suffixed(_prefixed(left + name(opener), self._pieces(node, room - 3)), right + name(_CLOSERS[opener]))
+        return _suffixed(
+            _prefixed(left + name(opener), self._pieces(node, room - 3)),
+            right + name(_CLOSERS[opener]),
+        )
 
 
 def _prefixed(text: str, pieces: list[_Piece], width: float = 2) -> list[_Piece]:

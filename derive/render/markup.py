@@ -51,10 +51,16 @@ class Markup:
     def source(self, block: Block, room: float = PAGE_WIDTH) -> str:
         """A block's formula as LaTeX, broken to fit."""
         assert block.formula is not None
-        rows, is_aligned = Breaker(Latex(), room - 3 * block.boxed).layout(block.formula, block.continues)
+        rows, is_aligned = Breaker(Latex(), room - 3 * block.boxed).layout(
+            block.formula, block.continues
+        )
         lines = [f"{left} {'&' * is_aligned}{right}".strip() for left, right in rows]
         name = "aligned" if is_aligned else "gathered"
-        body = "\n".join([rf"\begin{{{name}}}", " \\\\\n".join(lines), rf"\end{{{name}}}"]) if lines[1:] else lines[0]
+        body = (
+            "\n".join([rf"\begin{{{name}}}", " \\\\\n".join(lines), rf"\end{{{name}}}"])
+            if lines[1:]
+            else lines[0]
+        )
         return rf"\boxed{{{body}}}" if block.boxed else body
 
     def display(self, block: Block) -> str:
@@ -68,23 +74,45 @@ class Text(Markup):
         return unicode(node).replace(" ", "\u00a0")
 
     def paragraph(self, phrase: Phrase, first: str = "", indent: str = "") -> str:
-        return textwrap.fill(self.text(phrase), self.width, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False).replace("\u00a0", " ")
+        return textwrap.fill(
+            self.text(phrase),
+            self.width,
+            initial_indent=first,
+            subsequent_indent=indent,
+            break_on_hyphens=False,
+            break_long_words=False,
+        ).replace("\u00a0", " ")
 
     def display(self, block: Block) -> str:
         assert block.formula is not None
         rows, _ = Breaker(Display(), self.width - 12).layout(block.formula, block.continues)
         margin = max(visible_length(drawn(row.left)[0]) for row in rows)
-        lines = [line for left, right in rows for line in drawn(f"{left or ' ' * margin} {right}" if margin else right)]
+        lines = [
+            line
+            for left, right in rows
+            for line in drawn(f"{left or ' ' * margin} {right}" if margin else right)
+        ]
         if block.boxed:
             size = max(map(visible_length, lines))
-            lines = [f"┌─{'─' * size}─┐", *(f"│ {line}{' ' * (size - visible_length(line))} │" for line in lines), f"└─{'─' * size}─┘"]
+            lines = [
+                f"┌─{'─' * size}─┐",
+                *(f"│ {line}{' ' * (size - visible_length(line))} │" for line in lines),
+                f"└─{'─' * size}─┘",
+            ]
         return "\n".join(" " * 8 + line for line in lines)
 
 
 class Tex(Markup):
     _ESCAPES = str.maketrans(
         {char: "\\" + char for char in "&%$#_{}"}
-        | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}", "−": "$-$"}
+        | {
+            "\\": r"\textbackslash{}",
+            "~": r"\textasciitilde{}",
+            "^": r"\textasciicircum{}",
+            "[": "{[}",
+            "]": "{]}",
+            "−": "$-$",
+        }
         | {glyph: f"${command}$" for command, glyph in GLYPHS.items() if command != r"\sqrt"}
         | {small: rf"\textsubscript{{{char}}}" for char, small in SUBSCRIPTS.items()}
         | {small: rf"\textsuperscript{{{char}}}" for char, small in SUPERSCRIPTS.items()}
@@ -100,7 +128,15 @@ class Tex(Markup):
 class Markdown(Markup):
     """For GitHub and Jupyter, which read the Markdown in a formula before its mathematics."""
 
-    _SAFE = (("*", r"\ast "), ("<", r"\lt "), (">", r"\gt "), (r"\{", r"\lbrace "), (r"\}", r"\rbrace "), (r"\operatorname", r"\mathrm"), (r"\,", " "))
+    _SAFE = (
+        ("*", r"\ast "),
+        ("<", r"\lt "),
+        (">", r"\gt "),
+        (r"\{", r"\lbrace "),
+        (r"\}", r"\rbrace "),
+        (r"\operatorname", r"\mathrm"),
+        (r"\,", " "),
+    )
 
     def escaped(self, text: str) -> str:
         entities = escape(text, quote=False).replace("\\", "&#92;")
@@ -145,7 +181,9 @@ class Html(Markup):
 
     def display(self, block: Block) -> str:
         """With a second layout for narrow screens, where that differs."""
-        wide, narrow = (self.source(replace(block, boxed=False), room) for room in (PAGE_WIDTH, self.NARROW))
+        wide, narrow = (
+            self.source(replace(block, boxed=False), room) for room in (PAGE_WIDTH, self.NARROW)
+        )
         if wide == narrow:
             return self.mathml(wide, True)
         return f'<div class="wide">{self.mathml(wide, True)}</div><div class="narrow">{self.mathml(narrow, True)}</div>'

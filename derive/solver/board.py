@@ -9,15 +9,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from derive.errors import LimitError
-from derive.kernel.data import Calculator
 from derive.kernel.concrete.instance import Data
+from derive.kernel.data import Calculator
 from derive.kernel.judge import judge, known_sign, proves
 from derive.kernel.verdict import Unsupported, Verdict, weakest
 from derive.meaning.context import SCALAR, Context, Definition, Shape
 from derive.meaning.definitions import define
 from derive.meaning.resolve import read
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, ZERO, Node, fresh, joined, power, rel, sym, unique
+from derive.notation.tree import MOMENTS, Node, fresh, joined, power, rel, sym, unique
 from derive.solver.algebra.terms import Algebra
 from derive.solver.derivation import Phrase, Section, Step, say
 from derive.solver.input.problem import Problem
@@ -89,8 +89,14 @@ class Board:
         """A claim, which follows from the context and the equations that it is `using`."""
         written = self.slip(self.count + 1, rule, formula) if self.slip else formula
         verdict = self.judge(written, using)
-        if (written is formula and not verdict.confirmed) or (written is not formula and verdict.status != "wrong"):
-            raise Stuck("we could not confirm the next step, {}{}", self.styled(formula), verdict.note and f": {verdict.note}")
+        if (written is formula and not verdict.confirmed) or (
+            written is not formula and verdict.status != "wrong"
+        ):
+            raise Stuck(
+                "we could not confirm the next step, {}{}",
+                self.styled(formula),
+                verdict.note and f": {verdict.note}",
+            )
         fixed = [c for c in verdict.conditions if not self.involves_unknowns(c)]
         self.provide(*fixed)
         step = self.write(written, rule, reason, verdict, boxed)
@@ -101,16 +107,28 @@ class Board:
             raise Finished
         return step
 
-    def write(self, formula: Node, rule: str, reason: Phrase, verdict: Verdict, boxed: bool = False) -> Step:
+    def write(
+        self, formula: Node, rule: str, reason: Phrase, verdict: Verdict, boxed: bool = False
+    ) -> Step:
         self.count += 1
         bare = self.count > 1 and not boxed and rule not in ("objective", "residuals")
-        step = Step(self.count, self.styled(formula, bare), rule, self.worded(reason), verdict.status, verdict.conditions, boxed)
+        step = Step(
+            self.count,
+            self.styled(formula, bare),
+            rule,
+            self.worded(reason),
+            verdict.status,
+            verdict.conditions,
+            boxed,
+        )
         self.sections[-1].items.append(step)
         return step
 
     def conclude(self, formula: Node, rule: str, reason: Phrase, boxed: bool) -> Step:
         """The end of an argument in words. It is as strong as the weakest step that it rests on."""
-        steps = (item for section in self.sections for item in section.items if isinstance(item, Step))
+        steps = (
+            item for section in self.sections for item in section.items if isinstance(item, Step)
+        )
         step = self.write(formula, rule, reason, weakest(Verdict(s.verdict) for s in steps), boxed)
         if boxed and self.slip:
             raise Finished
@@ -128,12 +146,19 @@ class Board:
     def unbox(self) -> None:
         """What was boxed turns out not to be an optimum."""
         for section in self.sections:
-            section.items = [replace(i, boxed=False) if isinstance(i, Step) else i for i in section.items]
+            section.items = [
+                replace(i, boxed=False) if isinstance(i, Step) else i for i in section.items
+            ]
 
     @contextmanager
     def attempt(self, failures: list[Stuck]) -> Iterator[None]:
         """Try a line of argument, and wipe it from the board if it gets stuck."""
-        saved = self.context, [Section(s.title, s.items[:]) for s in self.sections], self.provisos[:], self.count
+        saved = (
+            self.context,
+            [Section(s.title, s.items[:]) for s in self.sections],
+            self.provisos[:],
+            self.count,
+        )
         named, variables = self.named[:], set(self.variables)
         try:
             yield
@@ -157,52 +182,75 @@ class Board:
         try:
             yield
         finally:
-            kept = tuple(fact for fact in self.context.facts if not any(fact is own for own in added))
+            kept = tuple(
+                fact for fact in self.context.facts if not any(fact is own for own in added)
+            )
             self.context = replace(self.context, facts=kept)
 
     # Names and assumptions.
 
     def fresh(self, *choices: str, shape: Shape = SCALAR) -> Node:
         context = self.context
-        name = fresh({*context.variables, *context.functions, *context.ranges, *context.shapes}, *choices)
+        name = fresh(
+            {*context.variables, *context.functions, *context.ranges, *context.shapes}, *choices
+        )
         self.declare(name, shape)
         return name
 
     def declare(self, name: Node, shape: Shape = SCALAR) -> None:
-        shapes = self.context.shapes if shape == SCALAR else {**self.context.shapes, name.text: shape}
-        self.context = replace(self.context, variables=self.context.variables | {name.text}, shapes=shapes)
+        shapes = (
+            self.context.shapes if shape == SCALAR else {**self.context.shapes, name.text: shape}
+        )
+        self.context = replace(
+            self.context, variables=self.context.variables | {name.text}, shapes=shapes
+        )
 
     def declare_function(self, head: Node) -> None:
         name = head.text.partition("(")[0]
         functions = {**self.context.functions, name: tuple(map(unsquared, head.args))}
-        self.context = replace(self.context, functions=functions, variables=self.context.variables - {name})
+        self.context = replace(
+            self.context, functions=functions, variables=self.context.variables - {name}
+        )
 
     def define(self, head: Node, body: Node) -> None:
         if head.kind == "call":
             self.declare_function(head)
         head, body = unsquared(head), unsquared(body)
-        self.context = self.context.defining(define(head, body) if head.kind != "sym" else Definition(head, body))
+        self.context = self.context.defining(
+            define(head, body) if head.kind != "sym" else Definition(head, body)
+        )
 
-    def name(self, body: Node, *letters: str, shape: Shape = SCALAR, computed_as: Node | None = None) -> Node:
+    def name(
+        self, body: Node, *letters: str, shape: Shape = SCALAR, computed_as: Node | None = None
+    ) -> Node:
         symbol = self.fresh(*letters, shape=shape)
         self.define(symbol, body)
         self.named.append((symbol, computed_as or body))
         return symbol
 
     def assume(self, *facts: Node) -> None:
-        self.context = self.context.assuming(*(fact for fact in map(unsquared, facts) if fact not in self.context.facts))
+        self.context = self.context.assuming(
+            *(fact for fact in map(unsquared, facts) if fact not in self.context.facts)
+        )
 
     def forget(self, *facts: Node) -> None:
-        self.context = replace(self.context, facts=tuple(f for f in self.context.facts if f not in facts))
+        self.context = replace(
+            self.context, facts=tuple(f for f in self.context.facts if f not in facts)
+        )
 
     def provide(self, *conditions: Node) -> None:
         """Conditions under which the general result holds."""
-        self.provisos = unique([*self.provisos, *(c for c in conditions if unsquared(c) not in self.context.facts)])
+        self.provisos = unique(
+            [*self.provisos, *(c for c in conditions if unsquared(c) not in self.context.facts)]
+        )
         self.assume(*conditions)
 
     def involves_unknowns(self, node: Node) -> bool:
         calls = (part.text for part in node.walk() if part.kind == "call")
-        return any(name in self.variables or f"{name}^{{2}}" in self.variables for name in (*node.names, *calls))
+        return any(
+            name in self.variables or f"{name}^{{2}}" in self.variables
+            for name in (*node.names, *calls)
+        )
 
     # Asking the kernel.
 
@@ -212,7 +260,9 @@ class Board:
             return formula.map(self.as_read)
         return read(latex(formula), self.context)
 
-    def judge(self, formula: Node, using: Sequence[Step | Node] = (), context: Context | None = None) -> Verdict:
+    def judge(
+        self, formula: Node, using: Sequence[Step | Node] = (), context: Context | None = None
+    ) -> Verdict:
         claim = self.as_read(formula)
         if using:
             premises = [self.as_read(p.formula if isinstance(p, Step) else p) for p in using]
@@ -251,20 +301,30 @@ class Board:
         """With the author's spelling of E, log and transposes, and without limits that go without saying."""
         node = node.map(lambda arg: self.styled(arg, bare))
         if node.kind == "sum":
-            indexed = any(node.args[0] in part.args for part in node.args[2].walk() if part.kind == "idx")
+            indexed = any(
+                node.args[0] in part.args for part in node.args[2].walk() if part.kind == "idx"
+            )
             is_usual = list(self.context.ranges.items()) == [(node.args[0].text, node.args[1])]
-            return node.styled("bare" if bare and indexed and is_usual and self.problem.unknowns else "")
+            return node.styled(
+                "bare" if bare and indexed and is_usual and self.problem.unknowns else ""
+            )
         habit = self._habits.get(node.text if node.kind == "fn" else node.kind)
         return node if habit is None else node.styled(habit)
 
     def worded(self, phrase: Phrase) -> Phrase:
-        return [self.styled(part, self.count > 1) if isinstance(part, Node) else part for part in phrase]
+        return [
+            self.styled(part, self.count > 1) if isinstance(part, Node) else part for part in phrase
+        ]
 
 
 def _habits(formula: Node) -> dict[str, str]:
     habits: dict[str, str] = {}
     for node in formula.walk():
-        if node.kind in MOMENTS or (node.kind == "transpose" and node.style not in "([") or node.text == "log":
+        if (
+            node.kind in MOMENTS
+            or (node.kind == "transpose" and node.style not in "([")
+            or node.text == "log"
+        ):
             habits.setdefault(node.text or node.kind, node.style if node.style not in "([" else "")
     return habits
 
@@ -287,4 +347,6 @@ def unsquared(node: Node) -> Node:
 def as_stuck(failure: Exception) -> Stuck:
     if isinstance(failure, Stuck):
         return failure
-    return Stuck("we have no rule for {}" if isinstance(failure, Unsupported) else "{}", str(failure))
+    return Stuck(
+        "we have no rule for {}" if isinstance(failure, Unsupported) else "{}", str(failure)
+    )

@@ -82,7 +82,9 @@ class Derivation:
 
     @property
     def steps(self) -> list[Step]:
-        return [item for section in self.sections for item in section.items if isinstance(item, Step)]
+        return [
+            item for section in self.sections for item in section.items if isinstance(item, Step)
+        ]
 
 
 Part = str | Node | Step | Sequence[Node] | Sequence[Step] | Phrase
@@ -110,4 +112,8 @@ def _phrase(part: Part) -> Phrase:
     if isinstance(part, list):
         return part
     joints = [", "] * (len(part) - 2) + [" and "] * (len(part) > 1) + [""]
-    return [piece for item, joint in zip(part, joints, strict=False) for piece in (*_phrase(item), joint)]
+    return [
+        piece
+        for item, joint in zip(part, joints, strict=False)
+        for piece in (*_phrase(item), joint)
+    ]

@@ -22,16 +22,24 @@ Function = Callable[..., float | None]
 def figure_for(problem: Problem, derivation: Derivation) -> Figure | None:
     unknowns = list(problem.unknowns.values())
     values = [derivation.values.get(text) for text in problem.unknowns]
-    is_plain = all(u.kind in ("sym", "pow") and u.text not in problem.context.shapes for u in unknowns)
+    is_plain = all(
+        u.kind in ("sym", "pow") and u.text not in problem.context.shapes for u in unknowns
+    )
     if not unknowns or not is_plain or any(value is None for value in values):
         return None
-    columns = [[float(v) for v in (value if isinstance(value, list) else [value])] for value in values]  # type: ignore[arg-type]
+    columns = [
+        [float(v) for v in (value if isinstance(value, list) else [value])] for value in values
+    ]  # type: ignore[arg-type]
     optima = list(zip(*columns, strict=True))
     drawing = _Drawing(problem, unknowns)
     fitted = drawing.fitted_curve(optima[0])
     if fitted or len(unknowns) > 2 or (len(unknowns) == 1 and problem.constraints):
         return fitted
-    return drawing.objective([x for x, in optima], derivation) if len(unknowns) == 1 else drawing.contours(optima)
+    return (
+        drawing.objective([x for (x,) in optima], derivation)
+        if len(unknowns) == 1
+        else drawing.contours(optima)
+    )
 
 
 def _steps(low: float, high: float, count: int) -> list[float]:
@@ -60,8 +68,14 @@ class _Drawing:
         context: Context = self.problem.context
         letters = [*(u.args[0] if u.kind == "pow" else u for u in self.unknowns), *extra]
         names = {letter.text for letter in letters}
-        bounds = [sub(*(f.args if f.text in (">", r"\ge") else f.args[::-1])) for f in context.facts if f.names & names and f.text in ("<", ">", r"\le", r"\ge")]
-        main, *margins = (self.calculator.function(part, letters, context) for part in (tree, *bounds))
+        bounds = [
+            sub(*(f.args if f.text in (">", r"\ge") else f.args[::-1]))
+            for f in context.facts
+            if f.names & names and f.text in ("<", ">", r"\le", r"\ge")
+        ]
+        main, *margins = (
+            self.calculator.function(part, letters, context) for part in (tree, *bounds)
+        )
 
         def value(*point: float) -> float | None:
             squares = [k for k, unknown in enumerate(self.unknowns) if unknown.kind == "pow"]
@@ -75,13 +89,31 @@ class _Drawing:
     def fitted_curve(self, optimum: tuple[float, ...]) -> Figure | None:
         """For a squared residual in two columns of data, one of which is the response."""
         names = {name for unknown in self.unknowns for name in unknown.names}
-        squares = (n.args[0] for n in self.problem.formula.walk() if n.kind == "pow" and n.args[1].text == "2")
-        residual = next((node for node in squares if node.names & names and node.kind == "add"), None)
-        members = [s for s in symbols(residual) if isinstance(self.data.values.get(s.text), Column)] if residual else []
+        squares = (
+            n.args[0]
+            for n in self.problem.formula.walk()
+            if n.kind == "pow" and n.args[1].text == "2"
+        )
+        residual = next(
+            (node for node in squares if node.names & names and node.kind == "add"), None
+        )
+        members = (
+            [s for s in symbols(residual) if isinstance(self.data.values.get(s.text), Column)]
+            if residual
+            else []
+        )
         if residual is None or len(members) != 2 or members[0].text == members[1].text:
             return None
         algebra, letters = Algebra(self.problem.context), [sym("~x"), sym("~y")]
-        alone = [m for m in members if all(not algebra.built(t).names & names for t in algebra.expand(residual) if m.text in algebra.built(t).names)]
+        alone = [
+            m
+            for m in members
+            if all(
+                not algebra.built(t).names & names
+                for t in algebra.expand(residual)
+                if m.text in algebra.built(t).names
+            )
+        ]
         if len(alone) != 1:
             return None
         response, predictor = alone[0], next(member for member in members if member != alone[0])
@@ -92,30 +124,62 @@ class _Drawing:
 
         def fit(x: float) -> float | None:
             at_zero, at_one = gap(*optimum, x, 0.0), gap(*optimum, x, 1.0)
-            return None if at_zero is None or at_one is None or at_one == at_zero else at_zero / (at_zero - at_one)
+            return (
+                None
+                if at_zero is None or at_one is None or at_one == at_zero
+                else at_zero / (at_zero - at_one)
+            )
 
         xs, ys = (self.data.values[member.text] for member in (predictor, response))
-        points = [(float(xs[k]), float(ys[k])) for k in range(0, len(xs), -(-len(xs) // _MOST_POINTS))]
+        points = [
+            (float(xs[k]), float(ys[k])) for k in range(0, len(xs), -(-len(xs) // _MOST_POINTS))
+        ]
         low, high = min(x for x, _ in points), max(x for x, _ in points)
         margin = (high - low) * 0.15 or 1
-        guides = [[(x, y), (x, height)] for x, y in points if len(points) <= 40 and (height := fit(x)) is not None]
+        guides = [
+            [(x, y), (x, height)]
+            for x, y in points
+            if len(points) <= 40 and (height := fit(x)) is not None
+        ]
         curve = _runs([(x, fit(x)) for x in _steps(low - margin, high + margin, _SAMPLES)])
         some = "Some of the data" if len(points) < len(xs) else "The data"
         axes = (sym(without_index(predictor.text)), sym(without_index(response.text)))
-        return Figure([f"{some} and the fit." + " The dashed lines are the residuals." * bool(guides)], axes, curve, guides, points)
+        return Figure(
+            [f"{some} and the fit." + " The dashed lines are the residuals." * bool(guides)],
+            axes,
+            curve,
+            guides,
+            points,
+        )
 
     def objective(self, optima: list[float], derivation: Derivation) -> Figure | None:
         function = self.function(self.problem.formula)
         reach = (max(optima) - min(optima)) * 0.25 or abs(optima[0]) * 0.9 or 1
-        curve = _runs([(x, function(x)) for x in _steps(min(optima) - reach, max(optima) + reach, _SAMPLES)])
+        curve = _runs(
+            [(x, function(x)) for x in _steps(min(optima) - reach, max(optima) + reach, _SAMPLES)]
+        )
         marks = [(x, y) for x in optima if (y := function(x)) is not None]
         if not curve or not marks:
             return None
         # Leave out the far ends of a curve that runs off to a pole.
         heights = sorted(abs(y - marks[0][1]) for run in curve for _, y in run)
-        curve = [r for run in curve for r in _runs([(x, y if abs(y - marks[0][1]) <= 3 * heights[len(heights) * 3 // 4] else None) for x, y in run])]
+        curve = [
+            r
+            for run in curve
+            for r in _runs(
+                [
+                    (x, y if abs(y - marks[0][1]) <= 3 * heights[len(heights) * 3 // 4] else None)
+                    for x, y in run
+                ]
+            )
+        ]
         name = next(step.left for step in derivation.steps if step.rule == "objective")
-        return Figure([f"The objective, with its optim{'a' if marks[1:] else 'um'} marked."], (self.unknowns[0], name), curve, optima=marks)
+        return Figure(
+            [f"The objective, with its optim{'a' if marks[1:] else 'um'} marked."],
+            (self.unknowns[0], name),
+            curve,
+            optima=marks,
+        )
 
     def contours(self, optima: list[tuple[float, ...]]) -> Figure | None:
         function = self.function(self.problem.formula)
@@ -134,12 +198,26 @@ class _Drawing:
         for constraint in self.problem.constraints:
             gap = self.function(sub(*constraint.args))
             curves += _level_lines(axes, [[gap(x, y) for y in axes[1]] for x in axes[0]], 0)
-            guides = [line for level in (*levels[::2], best) for line in _level_lines(axes, grid, level)]
-        words = "Contours of the objective (dashed), the constraint (solid) and the optimum." if curves else f"Contours of the objective, with the optim{'a' if optima[1:] else 'um'} marked."
-        return Figure(say(words), (self.unknowns[0], self.unknowns[1]), curves, guides, optima=[(x, y) for x, y in optima])
+            guides = [
+                line for level in (*levels[::2], best) for line in _level_lines(axes, grid, level)
+            ]
+        words = (
+            "Contours of the objective (dashed), the constraint (solid) and the optimum."
+            if curves
+            else f"Contours of the objective, with the optim{'a' if optima[1:] else 'um'} marked."
+        )
+        return Figure(
+            say(words),
+            (self.unknowns[0], self.unknowns[1]),
+            curves,
+            guides,
+            optima=[(x, y) for x, y in optima],
+        )
 
 
-def _level_lines(axes: list[list[float]], grid: list[list[float | None]], level: float) -> list[list[Point]]:
+def _level_lines(
+    axes: list[list[float]], grid: list[list[float | None]], level: float
+) -> list[list[Point]]:
     """Marching squares: a segment wherever the level crosses a cell, joined end to end."""
     neighbours: dict[Point, list[Point]] = {}
     for j in range(len(axes[0]) - 1):
@@ -150,7 +228,12 @@ def _level_lines(axes: list[list[float]], grid: list[list[float | None]], level:
                 start, end = grid[a][b], grid[c][d]
                 if start is not None and end is not None and (start < level) != (end < level):
                     share = (level - start) / (end - start)
-                    crossings.append((axes[0][a] + share * (axes[0][c] - axes[0][a]), axes[1][b] + share * (axes[1][d] - axes[1][b])))
+                    crossings.append(
+                        (
+                            axes[0][a] + share * (axes[0][c] - axes[0][a]),
+                            axes[1][b] + share * (axes[1][d] - axes[1][b]),
+                        )
+                    )
             for first, second in zip(crossings[::2], crossings[1::2], strict=False):
                 neighbours.setdefault(first, []).append(second)
                 neighbours.setdefault(second, []).append(first)

@@ -10,7 +10,18 @@ from derive.solver.input.problem import Problem
 from derive.solver.run import run
 
 # Steps in which students slip: a rule applied to an expression, not a conclusion.
-_NOT_SLIPPED = frozenset({"name", "result", "matrix-form", "definite", "sum-of-squares", "total-expectation", "recognise", "take-logs"})
+_NOT_SLIPPED = frozenset(
+    {
+        "name",
+        "result",
+        "matrix-form",
+        "definite",
+        "sum-of-squares",
+        "total-expectation",
+        "recognise",
+        "take-logs",
+    }
+)
 _MOST_TRIES = 60
 
 
@@ -29,7 +40,14 @@ def _slips(node: Node) -> Iterator[Node]:
     if node.kind == "pow" and node.args[1].text == "2" and node.args[0].kind in ("sym", "idx"):
         yield node.args[0]
     # The inside of a bracket is copied from line to line, and is rarely where the slip is.
-    places = {"sum": (2,), "div": (0, 1), "add": range(len(node.args)), "neg": (0,), "expect": (0,), "mul": range(len(node.args))}
+    places = {
+        "sum": (2,),
+        "div": (0, 1),
+        "add": range(len(node.args)),
+        "neg": (0,),
+        "expect": (0,),
+        "mul": range(len(node.args)),
+    }
     for k in places.get(node.kind, ()):
         if node.kind != "mul" or node.args[k].kind != "add":
             for changed in _slips(node.args[k]):
@@ -39,8 +57,14 @@ def _slips(node: Node) -> Iterator[Node]:
 def _spoiled(formula: Node) -> list[Node]:
     if formula.kind != "rel" or set(formula.text.split()) != {"="}:
         return []
-    sides = [len(formula.args) - 1] + [0] * (formula.args[0].kind == "add" and len(formula.args) == 2)
-    return [formula.with_args((*formula.args[:k], side, *formula.args[k + 1 :])) for k in sides for side in _slips(formula.args[k])]
+    sides = [len(formula.args) - 1] + [0] * (
+        formula.args[0].kind == "add" and len(formula.args) == 2
+    )
+    return [
+        formula.with_args((*formula.args[:k], side, *formula.args[k + 1 :]))
+        for k in sides
+        for side in _slips(formula.args[k])
+    ]
 
 
 def with_mistake(problem: Problem, correct: Derivation, seed: int) -> Derivation:
@@ -54,18 +78,30 @@ def with_mistake(problem: Problem, correct: Derivation, seed: int) -> Derivation
     for step, choice in choices[:_MOST_TRIES]:
         attempt = _attempt(problem, step, choice)
         verdicts = [own.verdict for own in attempt.steps if own.rule != "result"]
-        if verdicts.count("wrong") == 1 and attempt.steps[-1].boxed and _is_same_until(attempt, correct, step):
+        if (
+            verdicts.count("wrong") == 1
+            and attempt.steps[-1].boxed
+            and _is_same_until(attempt, correct, step)
+        ):
             return attempt
-    raise DeriveError(f"{problem.title or 'the problem'}: we found no slip that can be carried through to an answer; choose another level")
+    raise DeriveError(
+        f"{problem.title or 'the problem'}: we found no slip that can be carried through to an answer; choose another level"
+    )
 
 
 def _is_same_until(attempt: Derivation, correct: Derivation, step: Step) -> bool:
     before = step.number - 1
-    return [s.formula for s in attempt.steps[:before]] == [s.formula for s in correct.steps[:before]]
+    return [s.formula for s in attempt.steps[:before]] == [
+        s.formula for s in correct.steps[:before]
+    ]
 
 
 def _attempt(problem: Problem, step: Step, choice: int) -> Derivation:
     def slip(number: int, rule: str, formula: Node) -> Node:
-        return _spoiled(formula)[choice] if (number, rule, formula) == (step.number, step.rule, step.formula) else formula
+        return (
+            _spoiled(formula)[choice]
+            if (number, rule, formula) == (step.number, step.rule, step.formula)
+            else formula
+        )
 
     return run(problem, slip)

@@ -28,7 +28,9 @@ def can_vary(problem: Problem) -> bool:
     return bool(problem.unknowns and problem.parameters) and not is_function
 
 
-def variants(problem: Problem, original: Derivation, seed: str) -> Iterator[tuple[Problem, Derivation]]:
+def variants(
+    problem: Problem, original: Derivation, seed: str
+) -> Iterator[tuple[Problem, Derivation]]:
     """Each has the outcome of the original, and data that no earlier one had."""
     sampler, seen = _Sampler(problem, original, Random(seed)), set[str]()
     failures = 0
@@ -69,7 +71,11 @@ class _Sampler:
         """The largest denominator in the answer, or None if the data break a condition."""
         example = Example(self.board, Calculator(data))
         is_formula = bool(self.original.solution) and self.original.outcome != "no-closed-form"
-        marks = self.original.optima.values() if self.original.outcome == "unique" else self.original.solution.values()
+        marks = (
+            self.original.optima.values()
+            if self.original.outcome == "unique"
+            else self.original.solution.values()
+        )
         answers = []
         for mark in marks if is_formula else ():
             for part in mark.args if mark.kind == "list" else (mark,):
@@ -80,11 +86,19 @@ class _Sampler:
         if any(example.holds(condition) is False for condition in self.original.conditions):
             return None
         # An answer of zero, or a huge one, makes a poor exercise.
-        return max((a.denominator + 5 * (a == 0) + abs(a) // 200 if is_exact(a) else 10**6 for a in answers), default=0)
+        return max(
+            (
+                a.denominator + 5 * (a == 0) + abs(a) // 200 if is_exact(a) else 10**6
+                for a in answers
+            ),
+            default=0,
+        )
 
     def _data(self) -> Data:
         context, known = self.problem.context, self.known.values
-        sizes = dict.fromkeys(name for over in context.ranges.values() for name in sorted(over.names))
+        sizes = dict.fromkeys(
+            name for over in context.ranges.values() for name in sorted(over.names)
+        )
         values: dict[str, Value] = {name: min(known.get(name, 4), _LONGEST) for name in sizes}
         for rows, columns in sorted(context.shapes.values()):
             for size, usual in ((columns, 2), (rows, 3)):
@@ -94,7 +108,9 @@ class _Sampler:
         for symbol in self.problem.parameters:
             if symbol.text not in values:
                 values[symbol.text] = self._value(symbol, values, outcomes)
-        first = {s.text: self.known.first_index.get(s.text, 1) for s in self.problem.parameters if s.args}
+        first = {
+            s.text: self.known.first_index.get(s.text, 1) for s in self.problem.parameters if s.args
+        }
         return Data(values, first, outcomes if context.random else 0)
 
     def _value(self, symbol: Node, sizes: dict[str, Value], outcomes: int) -> Value:
@@ -102,13 +118,17 @@ class _Sampler:
         shape = [int(sizes.get(size, size)) for size in context.shapes.get(symbol.text, SCALAR)]
         if symbol.args:
             count = next((n for over in context.ranges.values() for n in over.names), "")
-            shortened = self.known.values.get(count, 0) - sizes.get(count, 0) if before is not None else 0
+            shortened = (
+                self.known.values.get(count, 0) - sizes.get(count, 0) if before is not None else 0
+            )
             length = len(before) - shortened if before is not None else sizes.get(count, 4)
         else:
             length = outcomes if symbol.text in context.random else 0
         pool = self._pool(symbol, before)
         if length and shape == [1, 1]:
-            return Column.of([Fraction(self.random.choice(pool)).as_integer_ratio() for _ in range(length)])
+            return Column.of(
+                [Fraction(self.random.choice(pool)).as_integer_ratio() for _ in range(length)]
+            )
         made = [self._matrix(symbol, shape, pool, before) for _ in range(length or 1)]
         return made if length else made[0]
 
@@ -118,7 +138,9 @@ class _Sampler:
         facts = [fact for fact in self.problem.context.facts if symbol.text in fact.names]
         if (len(old) > 2 and set(old) == {0, 1}) or any(fact.kind == "or" for fact in facts):
             return [0, 1]
-        is_below_one = any(fact.text in ("<", r"\le") and fact.args[1].text == "1" for fact in facts)
+        is_below_one = any(
+            fact.text in ("<", r"\le") and fact.args[1].text == "1" for fact in facts
+        )
         if is_below_one:
             return [Fraction(k, d) for d in (2, 3, 4, 5) for k in range(1, d)]
         is_matrix = isinstance(before, Matrix) or symbol.text in self.problem.context.shapes
@@ -127,13 +149,19 @@ class _Sampler:
 
     def _matrix(self, symbol: Node, shape: list[int], pool: list[Value], before: Value) -> Value:
         rows = [[self.random.choice(pool) for _ in range(shape[1])] for _ in range(shape[0])]
-        facts = [fact for fact in self.problem.context.facts if symbol.text in fact.names and "succ" in fact.text]
+        facts = [
+            fact
+            for fact in self.problem.context.facts
+            if symbol.text in fact.names and "succ" in fact.text
+        ]
         if facts and shape[0] == shape[1]:
             is_symmetric = facts[0].args[0] == symbol
             for j, row in enumerate(rows):
                 row[:j] = [rows[k][j] for k in range(j)] if is_symmetric else row[:j]
                 row[j] = abs(row[j]) + 2
-        elif isinstance(before, Matrix) and shape[1] > 1 and all(row[0] == 1 for row in before.rows):
+        elif (
+            isinstance(before, Matrix) and shape[1] > 1 and all(row[0] == 1 for row in before.rows)
+        ):
             rows = [[1, *row[1:]] for row in rows]
         return matrix(rows)
 

@@ -54,7 +54,9 @@ class Column:
 
     def __mul__(self, other: Any) -> Column:
         if isinstance(other, Column):
-            return Column(list(map(operator.mul, self.values, other.values)), self.scale * other.scale)
+            return Column(
+                list(map(operator.mul, self.values, other.values)), self.scale * other.scale
+            )
         if hasattr(other, "rows"):
             return NotImplemented
         if not isinstance(other, int | Fraction):

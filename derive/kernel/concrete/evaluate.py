@@ -58,7 +58,9 @@ class Scope:
         rule = _RULES.get(node.kind)
         if rule is None:
             raise Unsupported(f"a {node.kind} inside a formula")
-        if not node.args or (node.kind not in _REMEMBERED and (self.bound or self.world is not None)):
+        if not node.args or (
+            node.kind not in _REMEMBERED and (self.bound or self.world is not None)
+        ):
             return rule(self, node)
         key = self._memo_key(node)
         found = self.instance.memo.get(key)
@@ -89,10 +91,17 @@ class Scope:
         if name not in setting.random:
             return instance.cell((place[0], place[1], None))
         family = indices if frozenset((name,)) in setting.independent else ()
-        outcome = tuple(self._outcome((source, family)) for source in instance.sources.get(name, (0,)))
+        outcome = tuple(
+            self._outcome((source, family)) for source in instance.sources.get(name, (0,))
+        )
         if name in instance.conditioned_on:
             # Ties among its values keep conditioning from revealing everything.
-            level = instance.hidden.setdefault((name, outcome), instance.random.randrange(instance.style.outcomes // 2 + (instance.style.outcomes < 4)))
+            level = instance.hidden.setdefault(
+                (name, outcome),
+                instance.random.randrange(
+                    instance.style.outcomes // 2 + (instance.style.outcomes < 4)
+                ),
+            )
             outcome = (level,)
         shared = place[1][len(indices) :] if name in setting.identical and family else place[1]
         key: Cell = (place[0], shared, outcome)
@@ -102,13 +111,17 @@ class Scope:
         instance = self.instance
         if instance.data is not None:
             return instance.data.outcomes
-        return min(instance.style.outcomes, 3) if self.setting.independent else instance.style.outcomes
+        return (
+            min(instance.style.outcomes, 3) if self.setting.independent else instance.style.outcomes
+        )
 
     def _outcome(self, source: Any) -> Any:
         if self.world is None:
             if self.instance.data is not None:
                 raise Missing("an outcome")
-            return self.instance.hidden.setdefault(source, self.instance.random.randrange(self._outcomes()))
+            return self.instance.hidden.setdefault(
+                source, self.instance.random.randrange(self._outcomes())
+            )
         if source not in self.world:
             raise _Unsettled(source, self.world)
         return self.world[source]
@@ -120,10 +133,16 @@ class Scope:
         value = data.values[name]
         if not isinstance(value, Column | list):
             return value
-        position = self._outcome(0) if name in self.setting.random else indices[0] + -data.first_index[name]
+        position = (
+            self._outcome(0)
+            if name in self.setting.random
+            else indices[0] + -data.first_index[name]
+        )
         if isinstance(position, Column):
             if isinstance(value, list):
-                members = zip(*map(entries, value[position.values[0] : position.values[-1] + 1]), strict=True)
+                members = zip(
+                    *map(entries, value[position.values[0] : position.values[-1] + 1]), strict=True
+                )
                 return matrix([[Column.of([e.as_integer_ratio() for e in row])] for row in members])
             return Column(value.values[position.values[0] : position.values[-1] + 1], value.scale)
         if not 0 <= position < len(value):
@@ -152,7 +171,9 @@ class Scope:
         places = self.places(node)
         if name not in self.setting.symmetric:
             return matrix([[self.read(name, place, indices) for place in row] for row in places])
-        return matrix([[self._symmetric(name, place, indices, len(row)) for place in row] for row in places])
+        return matrix(
+            [[self._symmetric(name, place, indices, len(row)) for place in row] for row in places]
+        )
 
     def _symmetric(self, name: str, place: Place, indices: tuple[Any, ...], size: int) -> Value:
         """An entry of a symmetric matrix. A definite one is made so by its large diagonal."""
@@ -178,7 +199,11 @@ class Scope:
 
         def one(position: tuple[int, ...]) -> Value:
             def weight(k: int) -> int:
-                return int(self.instance.hidden.setdefault((node.text, position, k), self.instance.random.randint(1, 9)))
+                return int(
+                    self.instance.hidden.setdefault(
+                        (node.text, position, k), self.instance.random.randint(1, 9)
+                    )
+                )
 
             inner = plus([weight(-1), *(weight(k) * arg for k, arg in enumerate(args))])
             square = inner * inner
@@ -187,7 +212,9 @@ class Scope:
 
         shape = self.setting.shapes.of_name(node.text)
         rows, columns = map(self.instance.dimension, shape)
-        return matrix([[one((j, k) if shape != SCALAR else ()) for k in range(columns)] for j in range(rows)])
+        return matrix(
+            [[one((j, k) if shape != SCALAR else ()) for k in range(columns)] for j in range(rows)]
+        )
 
     # Arithmetic.
 
@@ -222,7 +249,11 @@ class Scope:
 
     def named(self, node: Node) -> Value:
         args = [self.value(arg) for arg in node.args]
-        return _FUNCTIONS[node.text](*args) if node.text in _FUNCTIONS else function(node.text, args[0])
+        return (
+            _FUNCTIONS[node.text](*args)
+            if node.text in _FUNCTIONS
+            else function(node.text, args[0])
+        )
 
     # Binders.
 
@@ -245,7 +276,9 @@ class Scope:
         steps = range(int(low), int(high) + 1)
         if len(steps) > _LONG and self.instance.data is not None and node.kind == "sum":
             terms = self._with(variable, Column(list(steps))).value(body)
-            return entrywise(lambda t: t.total() if isinstance(t, Column) else t * len(steps), terms)
+            return entrywise(
+                lambda t: t.total() if isinstance(t, Column) else t * len(steps), terms
+            )
         terms = [self._with(variable, k).value(body) for k in steps]
         return plus(terms) if node.kind == "sum" else math.prod(terms)
 
@@ -256,7 +289,9 @@ class Scope:
             return self._with(variable, point).value(body)
 
         ends = [
-            math.inf * (-1 if end.kind == "neg" else 1) if end.contains(INFINITY) else self.value(end)
+            math.inf * (-1 if end.kind == "neg" else 1)
+            if end.contains(INFINITY)
+            else self.value(end)
             for end in (over.args if over.kind == "list" else (over,))
         ]
         if self.instance.rough and over.kind == "list" and ends and node.kind != "prod":
@@ -271,7 +306,9 @@ class Scope:
                 width = plus((ends[1], -ends[0]))
                 terms.append(weight * width * integrand(ends[0] + width * Fraction(2 * k + 1, 7)))
                 continue
-            points = [[self._point(label, k, place[1]) for place in row] for row in self.places(variable)]
+            points = [
+                [self._point(label, k, place[1]) for place in row] for row in self.places(variable)
+            ]
             mass = 1 if node.kind == "mean" else abs(self._point(label, -1, ())) + 1
             terms.append(weight * mass * integrand(matrix(points)))
         return plus(terms) if node.kind != "prod" else math.prod(terms)
@@ -284,7 +321,11 @@ class Scope:
 
     def limit(self, node: Node) -> Value:
         variable, point, body = node.args
-        target = math.inf * (-1 if point.kind == "neg" else 1) if point.contains(INFINITY) else self.value(point)
+        target = (
+            math.inf * (-1 if point.kind == "neg" else 1)
+            if point.contains(INFINITY)
+            else self.value(point)
+        )
         return limit_of(lambda near: self._with(variable, near).value(body), target)
 
     def at(self, node: Node) -> Value:
@@ -295,12 +336,18 @@ class Scope:
         variable = written if written.kind in ("sym", "idx") else symbols(written)[0]
         tag = 1 + max((v.tag for v in self.bound.values() if isinstance(v, Dual)), default=0)
         rates = []
-        for places, values in zip(self.places(variable), rows_of(self.value(variable)), strict=True):
+        for places, values in zip(
+            self.places(variable), rows_of(self.value(variable)), strict=True
+        ):
             row = []
             for place, value in zip(places, values, strict=True):
                 scope = self.binding({place: Dual(value, 1, tag)})
                 rate = entrywise(lambda entry: rate_of(entry, tag), scope.value(body))
-                row.append(rate if written is variable else rate * reciprocal(rate_of(scope.value(written), tag)))
+                row.append(
+                    rate
+                    if written is variable
+                    else rate * reciprocal(rate_of(scope.value(written), tag))
+                )
             rates.append(row)
         if len(rates) > 1 and isinstance(rates[0][0], Matrix):
             return Matrix([entries(row[0]) for row in rates])
@@ -335,8 +382,12 @@ class Scope:
             return measure(scope) if [entries(scope.value(c)) for c in given.args] == seen else None
 
         found = [pair for pair in self.over_outcomes(if_consistent) if pair[1] is not None]
-        total = plus(weight * value for weight, value in found) * reciprocal(sum(w for w, _ in found))
-        return entrywise(lambda t: t.total() * reciprocal(len(t)) if isinstance(t, Column) else t, total)
+        total = plus(weight * value for weight, value in found) * reciprocal(
+            sum(w for w, _ in found)
+        )
+        return entrywise(
+            lambda t: t.total() * reciprocal(len(t)) if isinstance(t, Column) else t, total
+        )
 
     def expectation(self, node: Node) -> Value:
         return self.mean(lambda scope: scope.value(node.args[0]), node.args[1])
@@ -393,7 +444,9 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "arctan": lambda x: function("atan", x),
     "factorial": _factorial,
     "binom": lambda n, k: _factorial(n) * reciprocal(_factorial(k) * _factorial(n + -k)),
-    "beta": lambda a, b: function("gamma", a) * function("gamma", b) * reciprocal(function("gamma", a + b)),
+    "beta": lambda a, b: (
+        function("gamma", a) * function("gamma", b) * reciprocal(function("gamma", a + b))
+    ),
     "digamma": lambda x: numbers.polygamma(0, x),
     "trigamma": lambda x: numbers.polygamma(1, x),
     "floor": lambda x: math.floor(plain(x)),
@@ -426,9 +479,15 @@ _RULES: dict[str, Callable[[Scope, Node], Value]] = {
     "cov": Scope.covariance,
     "identity": lambda scope, node: matrices.identity(scope.instance.dimension(node.text)),
     "ones": lambda scope, node: matrix([[1]] * scope.instance.dimension(node.text)),
-    "matrix": lambda scope, node: matrices.from_blocks([list(map(scope.value, row.args)) for row in node.args]),
-    "transpose": lambda scope, node: matrix(Matrix(rows_of(scope.value(node.args[0]))).transposed().rows),
+    "matrix": lambda scope, node: matrices.from_blocks(
+        [list(map(scope.value, row.args)) for row in node.args]
+    ),
+    "transpose": lambda scope, node: matrix(
+        Matrix(rows_of(scope.value(node.args[0]))).transposed().rows
+    ),
     "inverse": lambda scope, node: matrices.inverse(scope.value(node.args[0])),
     "det": lambda scope, node: matrices.determinant(scope.value(node.args[0])),
-    "trace": lambda scope, node: plus(row[k] for k, row in enumerate(rows_of(scope.value(node.args[0])))),
+    "trace": lambda scope, node: plus(
+        row[k] for k, row in enumerate(rows_of(scope.value(node.args[0])))
+    ),
 }

@@ -6,7 +6,15 @@ from itertools import product
 from derive.kernel.concrete.evaluate import Scope
 from derive.kernel.concrete.instance import Cell, Instance
 from derive.kernel.concrete.matrices import Matrix, eliminate, entries, is_definite
-from derive.kernel.concrete.numbers import Undefined, Value, compare, exactly, inexact, is_exact, plus
+from derive.kernel.concrete.numbers import (
+    Undefined,
+    Value,
+    compare,
+    exactly,
+    inexact,
+    is_exact,
+    plus,
+)
 from derive.kernel.setting import DEFINITE
 from derive.kernel.verdict import Unsupported
 from derive.notation.tree import MOMENTS, Node
@@ -51,10 +59,17 @@ def _scopes(instance: Instance, fact: Node) -> list[Scope]:
     spans = []
     for index in running:
         over = setting.ranges.get(index) or next(iter(setting.ranges.values()), None)
-        ends = [root.value(end) for end in over.args] if over and not over.has("const", "idx") and not over.names & setting.indices else [1, 3]
+        ends = (
+            [root.value(end) for end in over.args]
+            if over and not over.has("const", "idx") and not over.names & setting.indices
+            else [1, 3]
+        )
         spans.append(range(min(int(ends[0]), 1), int(ends[1]) + 1))
         instance.spend(len(spans[-1]))
-    return [root.binding({(i, ()): v for i, v in zip(running, point, strict=True)}) for point in product(*spans)]
+    return [
+        root.binding({(i, ()): v for i, v in zip(running, point, strict=True)})
+        for point in product(*spans)
+    ]
 
 
 def _is_random(node: Node, random: frozenset[str]) -> bool:
@@ -100,7 +115,10 @@ def _column(instance: Instance, cell: Cell, step: Value, residuals: list[Value])
         instance.cells[cell] = before
     if len(moved) != len(residuals):
         raise Undefined
-    return [plus((new, -old)) * (1 / step if step != 1 else 1) for new, old in zip(moved, residuals, strict=True)]
+    return [
+        plus((new, -old)) * (1 / step if step != 1 else 1)
+        for new, old in zip(moved, residuals, strict=True)
+    ]
 
 
 def _linear_column(instance: Instance, cell: Cell, residuals: list[Value]) -> list[Value] | None:
@@ -112,15 +130,22 @@ def _linear_column(instance: Instance, cell: Cell, residuals: list[Value]) -> li
 
 
 def _tangent(instance: Instance, cell: Cell, residuals: list[Value]) -> list[Value]:
-    return _column(instance, cell, 1e-6 if instance.rough else inexact(Fraction(1, 10**17)), residuals)
+    return _column(
+        instance, cell, 1e-6 if instance.rough else inexact(Fraction(1, 10**17)), residuals
+    )
 
 
 def _newton_step(columns: list[list[Value]], residuals: list[Value]) -> list[Value] | None:
     """The change in each cell that cancels the residuals, if the columns can."""
     width = len(columns)
-    rows, pivots, _ = eliminate([[*row, -r] for *row, r in zip(*columns, residuals, strict=True)], width)
+    rows, pivots, _ = eliminate(
+        [[*row, -r] for *row, r in zip(*columns, residuals, strict=True)], width
+    )
     scale = max(abs(float(r)) for r in residuals)
-    if any(row[-1] and (is_exact(row[-1]) or abs(float(row[-1])) > 1e-9 * scale) for row in rows[len(pivots) :]):
+    if any(
+        row[-1] and (is_exact(row[-1]) or abs(float(row[-1])) > 1e-9 * scale)
+        for row in rows[len(pivots) :]
+    ):
         return None
     changes = dict(zip(pivots, (row[-1] for row in rows), strict=False))
     return [changes.get(k, 0) for k in range(width)]
@@ -134,9 +159,13 @@ def _solve(instance: Instance) -> None:
     names = list(dict.fromkeys(name for name, _, _ in instance.cells))
     instance.random.shuffle(names)
     # A symbol that stands alone on one side is the natural one to solve for.
-    alone = {setting.entries.get(side.text, side.text) for e in setting.equations for side in e.args}
+    alone = {
+        setting.entries.get(side.text, side.text) for e in setting.equations for side in e.args
+    }
     fixed = setting.integers | {choice.args[0].args[0].text for choice in setting.choices}
-    cells = [cell for cell in instance.cells if cell[0] not in fixed and not cell[0].startswith("?")]
+    cells = [
+        cell for cell in instance.cells if cell[0] not in fixed and not cell[0].startswith("?")
+    ]
     cells.sort(key=lambda cell: (cell[0] not in alone, names.index(cell[0])))
     chosen: dict[Cell, list[Value]] = {}
     curved = []
@@ -161,7 +190,9 @@ def _iterate(instance: Instance, changes: dict[Cell, Value]) -> None:
         residuals = _move(instance, changes)
         if not any(residuals) or _snap(instance, cells):
             return
-        instance.cells.update({c: instance.cells[c] if instance.rough else inexact(instance.cells[c]) for c in cells})
+        instance.cells.update(
+            {c: instance.cells[c] if instance.rough else inexact(instance.cells[c]) for c in cells}
+        )
         step = _newton_step([_tangent(instance, cell, residuals) for cell in cells], residuals)
         if step is None:
             break
@@ -191,7 +222,10 @@ def _snap(instance: Instance, cells: list[Cell]) -> bool:
     before = {cell: instance.cells[cell] for cell in cells}
     if all(map(is_exact, before.values())) or any(abs(value) > 10**9 for value in before.values()):
         return False
-    simple = {cell: exactly(Fraction(float(value)).limit_denominator(24)) for cell, value in before.items()}
+    simple = {
+        cell: exactly(Fraction(float(value)).limit_denominator(24))
+        for cell, value in before.items()
+    }
     if any(abs(float(simple[cell]) - float(value)) > 2e-3 for cell, value in before.items()):
         return False
     instance.cells.update(simple)

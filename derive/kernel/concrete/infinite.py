@@ -62,14 +62,18 @@ def limit_of(function: Function, target: Value) -> Value:
         paths = [[precise.mpf(10) ** digits * (1 if target > 0 else -1) for digits in (12, 16)]]
     else:
         centre = precise.mpf(inexact(target))
-        paths = [[centre + side * precise.mpf(10) ** -digits for digits in (11, 14)] for side in (1, -1)]
+        paths = [
+            [centre + side * precise.mpf(10) ** -digits for digits in (11, 14)] for side in (1, -1)
+        ]
     values = []
     for path in paths:
         try:
             values += [_real(function(point)) for point in path]
         except Undefined:
             continue
-    if not values or not all(math.isclose(v, values[1], rel_tol=_SETTLED, abs_tol=_SETTLED) for v in values):
+    if not values or not all(
+        math.isclose(v, values[1], rel_tol=_SETTLED, abs_tol=_SETTLED) for v in values
+    ):
         raise Undefined
     if not math.isfinite(values[1]):
         raise Undefined

@@ -72,7 +72,13 @@ class Instance:
         rough: bool = False,
         data: Data | None = None,
     ) -> None:
-        self.setting, self.style, self.seed, self.rough, self.data = setting, style, seed, rough, data
+        self.setting, self.style, self.seed, self.rough, self.data = (
+            setting,
+            style,
+            seed,
+            rough,
+            data,
+        )
         self.random = Random(seed)
         self.cells: dict[Cell, Value] = {}
         self.hidden: dict[Any, Any] = {}
@@ -85,7 +91,9 @@ class Instance:
     def spend(self, work: int) -> None:
         self.work += work
         if self.work > limits.EVALUATION_WORK and self.data is None:
-            raise LimitError(f"evaluating passes the limit of {limits.EVALUATION_WORK:,} operations")
+            raise LimitError(
+                f"evaluating passes the limit of {limits.EVALUATION_WORK:,} operations"
+            )
 
     def cell(self, key: Cell) -> Value:
         value = self.cells.get(key)
@@ -149,7 +157,10 @@ class Instance:
         for fact in (*self.setting.inequalities, *self.setting.domain):
             if fact.text in ORDER:
                 left, right = fact.args
-                for subject, sign, bound in ((left, fact.text, right), (right, MIRRORED[fact.text], left)):
+                for subject, sign, bound in (
+                    (left, fact.text, right),
+                    (right, MIRRORED[fact.text], left),
+                ):
                     if subject.kind in ("sym", "idx") and not bound.has("idx"):
                         bounds.setdefault(subject.text, []).append((sign, bound))
         return bounds
@@ -168,7 +179,9 @@ class Instance:
             else:
                 high = limit - step if high is None or compare(limit - step, high) < 0 else high
         self._drawing.discard(name)
-        if (low is None or compare(value, low) > -is_whole) and (high is None or compare(value, high) < is_whole):
+        if (low is None or compare(value, low) > -is_whole) and (
+            high is None or compare(value, high) < is_whole
+        ):
             return value
         if low is None or high is None:
             size = abs(value) or 1
@@ -196,5 +209,7 @@ class Instance:
     @cached_property
     def conditioned_on(self) -> set[str]:
         trees = (self.setting.claim, *self.setting.equations)
-        nodes = [node for tree in trees for node in tree.walk() if node.kind in ("expect", "var", "cov")]
+        nodes = [
+            node for tree in trees for node in tree.walk() if node.kind in ("expect", "var", "cov")
+        ]
         return {name for node in nodes for name in node.args[-1].names}

@@ -42,7 +42,9 @@ class Matrix:
         if self.shape[1] != other.shape[0]:
             raise Undefined
         columns = list(zip(*other.rows, strict=True))
-        return matrix([[plus([a * b for a, b in zip(r, c, strict=True)]) for c in columns] for r in self.rows])
+        return matrix(
+            [[plus([a * b for a, b in zip(r, c, strict=True)]) for c in columns] for r in self.rows]
+        )
 
     def __rmul__(self, other: Value) -> Matrix:
         return self.map(lambda entry: other * entry)
@@ -127,5 +129,8 @@ def is_definite(value: Value, strictly: bool) -> bool:
         if pivot < 0 or (not pivot and (strictly or any(edge))):
             return False
         scale = -reciprocal(pivot) if pivot else 0
-        rows = [[plus((a, row[0] * scale * b)) for a, b in zip(row[1:], edge, strict=True)] for row in rest]
+        rows = [
+            [plus((a, row[0] * scale * b)) for a, b in zip(row[1:], edge, strict=True)]
+            for row in rest
+        ]
     return True

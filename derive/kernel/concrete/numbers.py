@@ -99,7 +99,9 @@ def compare(left: Value, right: Value) -> int:
     """The sign of left minus right, with rounding error taken for no difference."""
     left, right = plain(left), plain(right)
     gap = left + -right
-    tolerance = _TOLERANCE[float] if float in (type(left), type(right)) else _TOLERANCE.get(type(gap))
+    tolerance = (
+        _TOLERANCE[float] if float in (type(left), type(right)) else _TOLERANCE.get(type(gap))
+    )
     if tolerance and abs(gap) <= tolerance * abs(inexact(left)):
         return 0
     return (gap > 0) - (gap < 0)
@@ -154,7 +156,7 @@ def _exact_power(base: int | Fraction, exponent: int | Fraction) -> Value:
         if [root**degree for root in roots] != [top, bottom]:
             return None
         base = exactly(Fraction(*roots))
-    return base ** exponent.numerator if exponent >= 0 else reciprocal(base ** -exponent.numerator)
+    return base**exponent.numerator if exponent >= 0 else reciprocal(base**-exponent.numerator)
 
 
 def _circle(x: Value) -> Value:
@@ -198,4 +200,8 @@ def function(name: str, x: Value) -> Value:
     if name == "gamma" and is_exact(x) and x.denominator == 1 and x < 10_000:
         return math.factorial(int(x) - 1)
     result = getattr(precise, name)(inexact(x))
-    return 0 if name in ("sin", "cos", "log") and abs(result) < 1e-40 * min(1, abs(inexact(x))) else result
+    return (
+        0
+        if name in ("sin", "cos", "log") and abs(result) < 1e-40 * min(1, abs(inexact(x)))
+        else result
+    )

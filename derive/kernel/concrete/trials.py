@@ -20,7 +20,14 @@ VARIED = (
     styles.UNIT, styles.TINY,
 )  # fmt: skip
 GENTLE = (styles.MILD, styles.UNIT, styles.MILD, styles.BROKEN)
-_SIMPLE = (styles.SMALLEST, styles.SMALLEST, styles.SMALL, styles.HALVES, styles.SMALL, styles.SMALL)
+_SIMPLE = (
+    styles.SMALLEST,
+    styles.SMALLEST,
+    styles.SMALL,
+    styles.HALVES,
+    styles.SMALL,
+    styles.SMALL,
+)
 NO_VALUE = (Undefined, OverflowError, ZeroDivisionError)
 
 
@@ -58,7 +65,9 @@ def counterexample(found: Instance) -> Counterexample:
     for symbol in symbols(claim, *setting.equations):
         name = latex(sym(without_index(symbol.text) if symbol.args else symbol.text))
         if name not in values:
-            values[name.replace("|", "") + " terms" * name.startswith("|")] = _describe(scope, symbol)
+            values[name.replace("|", "") + " terms" * name.startswith("|")] = _describe(
+                scope, symbol
+            )
     return Counterexample({name: text for name, text in values.items() if text}, tuple(sides))
 
 
@@ -70,7 +79,9 @@ def _describe(scope: Scope, symbol: Node) -> str:
     if not symbol.args and name not in scope.setting.random:
         return show(scope.value(symbol))
     family = scope.setting.entries.get(name, name)
-    cells = sorted((key for key in instance.cells if key[0] == family), key=lambda k: (k[1], k[2] or ()))
+    cells = sorted(
+        (key for key in instance.cells if key[0] == family), key=lambda k: (k[1], k[2] or ())
+    )
     return ", ".join(show(instance.cells[key]) for key in cells)
 
 
@@ -82,5 +93,7 @@ def show(value: Value) -> str:
     value = plain(value)
     if is_exact(value) and abs(value.numerator) < 10**24 and value.denominator < 10**6:
         return str(value)
-    number = precise.mpf(value.numerator) / value.denominator if is_exact(value) else precise.mpf(value)
+    number = (
+        precise.mpf(value.numerator) / value.denominator if is_exact(value) else precise.mpf(value)
+    )
     return str(precise.nstr(number, 20 if is_exact(value) else 6)).removesuffix(".0")

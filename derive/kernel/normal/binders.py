@@ -34,14 +34,18 @@ def _variable(poly: Poly) -> Atom:
     return poly.atom
 
 
-def _closed(kind: str, body: Poly, variable: Atom, limits: tuple[Poly, ...], make: Callable[..., Poly]) -> Atom:
+def _closed(
+    kind: str, body: Poly, variable: Atom, limits: tuple[Poly, ...], make: Callable[..., Poly]
+) -> Atom:
     algebra = variable.algebra
     height = 1 + max((atom.height for atom in body.atoms()), default=0)
     while (bound := algebra.symbol(f"#{height}")) != variable and body.mentions(bound):
         height += 1
     body = substitute(body, {variable: bound.poly}) if bound != variable else body
     word = body.leading[1] if body else ()
-    atom = algebra.atom(kind, "", (body, bound.poly, *limits), make, shape_of(word) if word else SCALAR)
+    atom = algebra.atom(
+        kind, "", (body, bound.poly, *limits), make, shape_of(word) if word else SCALAR
+    )
     atom.height = max(atom.height, height)
     atom.parts -= {bound}
     return atom
@@ -73,7 +77,9 @@ def _turned(trace_atom: Atom, varies: Callable[[Atom], bool]) -> tuple[Atom, ...
     def spread(rotation: tuple[Atom, ...]) -> tuple[int, bool]:
         moving = [k for k, letter in enumerate(rotation) if varies(letter)]
         span = rotation[moving[0] : moving[-1] + 1]
-        return len(span), any(a.shape[0] == "1" == b.shape[1] for k, a in enumerate(span) for b in span[k:])
+        return len(span), any(
+            a.shape[0] == "1" == b.shape[1] for k, a in enumerate(span) for b in span[k:]
+        )
 
     best = min((word[k:] + word[:k] for k in range(len(word))), key=spread)
     return () if spread(best)[1] else best
@@ -94,7 +100,9 @@ def summation(body: Poly, index: Poly, low: Poly, high: Poly) -> Poly:
     count = (high - low + ONE).number
     if count is not None and count.denominator == 1 and 0 <= count <= _MOST_UNROLLED:
         return total(substitute(body, {variable: low + constant(k)}) for k in range(int(count)))
-    return linearly(body, lambda atom: variable in atom.parts, lambda unit: _sum_of(unit, variable, low, high))
+    return linearly(
+        body, lambda atom: variable in atom.parts, lambda unit: _sum_of(unit, variable, low, high)
+    )
 
 
 def _sum_of(unit: Poly, variable: Atom, low: Poly, high: Poly) -> Poly:
@@ -131,7 +139,12 @@ def _sum_of(unit: Poly, variable: Atom, low: Poly, high: Poly) -> Poly:
 
 def _closed_form(unit: Poly, variable: Atom, low: Poly, high: Poly) -> Poly | None:
     powers = unit.leading[0]
-    if len(powers) == 1 and powers[0][0] == variable and 0 < powers[0][1] < 9 and not unit.has_words:
+    if (
+        len(powers) == 1
+        and powers[0][0] == variable
+        and 0 < powers[0][1] < 9
+        and not unit.has_words
+    ):
         return _power_sum(int(powers[0][1]), high) - _power_sum(int(powers[0][1]), low - ONE)
     for atom, _ in powers:
         if atom.kind == "delta" and low == ONE:
@@ -162,7 +175,11 @@ def _ordered(kind: str, unit: Poly, variable: Atom, limits: tuple[Poly, ...]) ->
     other = variable.algebra.temporary()
     beside: Monomial = (tuple(pair for pair in unit.leading[0] if pair[0] != inner), ())
     opened = Poly({beside: 1}) * substitute(body, {_variable(bound): other.poly})
-    swapped = linearly(opened, lambda atom: variable in atom.parts, lambda u: _closed(kind, u, variable, limits, make).poly)
+    swapped = linearly(
+        opened,
+        lambda atom: variable in atom.parts,
+        lambda u: _closed(kind, u, variable, limits, make).poly,
+    )
     if len(swapped.terms) != 1 or swapped.terms[swapped.leading] != 1:
         return result.poly
     return min(result, _closed(kind, swapped, other, tuple(inner_limits), make)).poly
@@ -171,13 +188,20 @@ def _ordered(kind: str, unit: Poly, variable: Atom, limits: tuple[Poly, ...]) ->
 def integral(kind: str, body: Poly, variable_poly: Poly, *limits: Poly) -> Poly:
     """An integral, an infinite sum or an average. One limit stands for a set or a measure."""
     variable = _variable(variable_poly)
-    is_bounded = len(limits) == 2 and not any(a.name == "infinity" for limit in limits for a in limit.atoms())
+    is_bounded = len(limits) == 2 and not any(
+        a.name == "infinity" for limit in limits for a in limit.atoms()
+    )
 
     def core(unit: Poly) -> Poly:
         powers = dict(unit.leading[0])
         if kind == "mean" and unit == ONE:
             return ONE
-        if is_bounded and not unit.has_words and set(powers) <= {variable} and powers.get(variable, 0) >= 0:
+        if (
+            is_bounded
+            and not unit.has_words
+            and set(powers) <= {variable}
+            and powers.get(variable, 0) >= 0
+        ):
             variable.algebra.integrated |= bool(powers)
             degree = int(powers.get(variable, 0)) + 1
             return (limits[1] ** degree - limits[0] ** degree).times(Fraction(1, degree))
@@ -189,8 +213,14 @@ def integral(kind: str, body: Poly, variable_poly: Poly, *limits: Poly) -> Poly:
 def big_product(body: Poly, index: Poly, low: Poly, high: Poly) -> Poly:
     variable, count = _variable(index), high - low + ONE
     algebra = variable.algebra
-    if count.number is not None and count.number.denominator == 1 and 0 <= count.number <= _MOST_UNROLLED:
-        return product(substitute(body, {variable: low + constant(k)}) for k in range(int(count.number)))
+    if (
+        count.number is not None
+        and count.number.denominator == 1
+        and 0 <= count.number <= _MOST_UNROLLED
+    ):
+        return product(
+            substitute(body, {variable: low + constant(k)}) for k in range(int(count.number))
+        )
     coefficient, powers = factorise(body, fully=True)
     parts = [power(algebra, constant(coefficient), count, True)]
     for atom, exponent in powers:
@@ -198,7 +228,9 @@ def big_product(body: Poly, index: Poly, low: Poly, high: Poly) -> Poly:
         if variable not in atom.parts:
             parts.append(power(algebra, factor, count.times(exponent), True))
         elif algebra.sign_of(factor) > 0:
-            parts.append(exp(algebra, summation(log(algebra, factor), index, low, high).times(exponent)))
+            parts.append(
+                exp(algebra, summation(log(algebra, factor), index, low, high).times(exponent))
+            )
         else:
             whole = _closed("prod", factor, variable, (low, high), big_product)
             whole.logarithm = partial(summation, log(algebra, whole.args[0]), *whole.args[1:])

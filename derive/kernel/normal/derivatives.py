@@ -22,7 +22,7 @@ def derivative(poly: Poly, variable: Atom) -> Poly:
 
 def _coefficient(part: Poly, step: Atom) -> Poly:
     """What multiplies a small step in one term of a differential."""
-    ((powers, word), number), = part.terms.items()
+    (((powers, word), number),) = part.terms.items()
     holder = next((atom for atom, _ in powers if step in atom.parts), None)
     if holder is None:
         if word[-1] != step:
@@ -80,7 +80,11 @@ class _Differential:
         if kind in ("sum", "int", "mean", "expect"):
             return self._under_operator(atom)
         if kind == "call":
-            return total(self._partial(atom, k) * self.of(arg) for k, arg in enumerate(atom.args) if self.of(arg))
+            return total(
+                self._partial(atom, k) * self.of(arg)
+                for k, arg in enumerate(atom.args)
+                if self.of(arg)
+            )
         inner, change = atom.args[0], self.of(atom.args[0])
         if kind in ("base", "trace", "transpose"):
             return atom.make(change)
@@ -99,7 +103,12 @@ class _Differential:
             return inside
         if atom.kind != "int" or len(rest) != 3:
             raise Unsupported("a derivative in the limit of a sum, or in a distribution")
-        low, high = (substitute(body, dict.fromkeys(rest[0].atoms(), end)) * self.of(end) if self.of(end) else ZERO for end in rest[1:])
+        low, high = (
+            substitute(body, dict.fromkeys(rest[0].atoms(), end)) * self.of(end)
+            if self.of(end)
+            else ZERO
+            for end in rest[1:]
+        )
         return inside + high - low
 
     def _partial(self, atom: Atom, position: int) -> Poly:

@@ -31,7 +31,9 @@ class Eliminator:
         present = {part for goal in goals for atom in goal.atoms() for part in atom.parts}
         equation = min(equations, key=lambda candidate: present.isdisjoint(candidate.atoms()))
         rest = [other for other in equations if other is not equation]
-        moves = self._matrix_moves(equation) if equation.has_words else self._moves(equation, present)
+        moves = (
+            self._matrix_moves(equation) if equation.has_words else self._moves(equation, present)
+        )
         for count, (change, further) in zip(range(_MOST_MOVES), moves, strict=False):
             self.branches += count > 0
             if self.branches > _MOST_BRANCHES:
@@ -53,7 +55,11 @@ class Eliminator:
         """The equation with no denominator, and no factor that cannot be zero."""
         _, powers = factorise(equation, fully=is_small(equation) and _is_curved(equation))
         factors = [term(1, [(atom, 1)]) for atom, exponent in powers if exponent > 0]
-        return numerator(product(f for f in factors if len(factors) == 1 < len(f.terms) or not self._is_nonzero(f)))[0]
+        return numerator(
+            product(
+                f for f in factors if len(factors) == 1 < len(f.terms) or not self._is_nonzero(f)
+            )
+        )[0]
 
     def _moves(self, equation: Poly, present: set[Atom]) -> Iterator[Move]:
         equation = self._cleared(equation)
@@ -62,7 +68,9 @@ class Eliminator:
         atoms = sorted(set(equation.atoms()))
         pivots = [(atom, *found) for atom in atoms if (found := _linear(equation, atom))]
         counts = self.algebra.setting.integers
-        pivots.sort(key=lambda p: (p[0].name in counts, p[1].number is None, p[0] not in present, -p[0]))
+        pivots.sort(
+            key=lambda p: (p[0].name in counts, p[1].number is None, p[0] not in present, -p[0])
+        )
         usable = ((a, c, r) for a, c, r in pivots if self._is_nonzero(c))
         for _, (atom, coefficient, rest) in zip(range(2), usable, strict=False):
             yield self._solved(atom, -rest * reciprocal(coefficient))
@@ -83,7 +91,9 @@ class Eliminator:
 
     def _through_logarithms(self, equation: Poly, atoms: list[Atom]) -> Iterator[Move]:
         """If a positive symbol occurs in one product of powers, take logarithms to free it."""
-        for symbol in sorted({p for atom in atoms for p in atom.parts if p.kind == "symbol"}, reverse=True):
+        for symbol in sorted(
+            {p for atom in atoms for p in atom.parts if p.kind == "symbol"}, reverse=True
+        ):
             groups: dict[tuple[tuple[Atom, Number], ...], list[Poly]] = {}
             for part in equation.split():
                 own = tuple(pair for pair in part.leading[0] if symbol in pair[0].parts)
@@ -99,7 +109,9 @@ class Eliminator:
                     found = _linear(in_logs, atom)
                     if found and self._is_nonzero(found[0]):
                         value = -found[1] * reciprocal(found[0])
-                        yield self._solved(symbol, value if atom == symbol else exp(self.algebra, value))
+                        yield self._solved(
+                            symbol, value if atom == symbol else exp(self.algebra, value)
+                        )
 
     def _matrix_moves(self, equation: Poly) -> Iterator[Move]:
         for poly in (equation, transpose(equation)):
@@ -117,7 +129,11 @@ class Eliminator:
         ours = {m: c for m, c in equation.terms.items() if m[1][-1:] == (letter,)}
         coefficient = Poly({(powers, word[:-1]): c for (powers, word), c in ours.items()})
         rest = equation - Poly(ours)
-        if letter.kind not in ("symbol", "expect") or rest.mentions(letter) or coefficient.mentions(letter):
+        if (
+            letter.kind not in ("symbol", "expect")
+            or rest.mentions(letter)
+            or coefficient.mentions(letter)
+        ):
             return None
         if not coefficient.has_words:
             return -rest * reciprocal(coefficient) if self._is_nonzero(coefficient) else None
@@ -127,7 +143,11 @@ class Eliminator:
         undo = inverse(coefficient)
         # An inverse that the claim itself takes is among its conditions.
         is_taken = all(atom in self.inverted for atom in undo.atoms() if atom.kind == "inverse")
-        return reduced(-undo * rest) if is_taken or not self.signs.of_matrix(coefficient) & NIL else None
+        return (
+            reduced(-undo * rest)
+            if is_taken or not self.signs.of_matrix(coefficient) & NIL
+            else None
+        )
 
     def _rule(self, lead: Word, value: Poly) -> Callable[[Poly], Poly]:
         rules = {lead: value}

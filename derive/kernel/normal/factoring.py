@@ -57,7 +57,13 @@ def _by_sympy(poly: Poly, atoms: list[Atom]) -> list[tuple[Poly, int]]:
         for (powers, _), c in poly.terms.items()
     }).factor_list()  # fmt: skip
     found = [
-        (total(term(Fraction(c.numerator, c.denominator), zip(atoms, m, strict=True)) for m, c in factor.items()), count)
+        (
+            total(
+                term(Fraction(c.numerator, c.denominator), zip(atoms, m, strict=True))
+                for m, c in factor.items()
+            ),
+            count,
+        )
         for factor, count in factors
     ]
     return [(constant(Fraction(scale.numerator, scale.denominator)), 1), *found]

@@ -13,7 +13,9 @@ _LARGEST = 5
 
 
 def entrywise(operation: Callable[[Poly], Poly], form: Form) -> Form:
-    return operation(form) if isinstance(form, Poly) else [[operation(e) for e in row] for row in form]
+    return (
+        operation(form) if isinstance(form, Poly) else [[operation(e) for e in row] for row in form]
+    )
 
 
 def entries(form: Form) -> list[Poly]:
@@ -45,7 +47,10 @@ def multiply(left: Form, right: Form) -> Form:
     if len(left[0]) != len(right):
         raise Unsupported("blocks that do not match")
     columns = list(zip(*right, strict=True))
-    grid = [[words.reduced(total(a * b for a, b in zip(r, c, strict=True))) for c in columns] for r in left]
+    grid = [
+        [words.reduced(total(a * b for a, b in zip(r, c, strict=True))) for c in columns]
+        for r in left
+    ]
     return grid if len(grid) * len(grid[0]) > 1 else grid[0][0]
 
 
@@ -57,7 +62,11 @@ def transpose(form: Form) -> Form:
 def determinant(grid: Grid) -> Poly:
     if len(grid) > _LARGEST or any(entry.has_words for entry in entries(grid)):
         raise Unsupported("the determinant of a large matrix, or of one in blocks")
-    return total(entry * _cofactor(grid, 0, k) for k, entry in enumerate(grid[0]) if entry) if grid else ONE
+    return (
+        total(entry * _cofactor(grid, 0, k) for k, entry in enumerate(grid[0]) if entry)
+        if grid
+        else ONE
+    )
 
 
 def _cofactor(grid: Grid, row: int, column: int) -> Poly:

@@ -24,7 +24,9 @@ def expectation(body: Poly, *conditions: Poly) -> Poly:
 
 
 def _expect(body: Poly, given: frozenset[Atom], distinct: Distinct) -> Poly:
-    return linearly(body, lambda atom: not atom.random <= given, lambda unit: _of(unit, given, distinct))
+    return linearly(
+        body, lambda atom: not atom.random <= given, lambda unit: _of(unit, given, distinct)
+    )
 
 
 def _without(unit: Poly, atom: Atom) -> Poly:
@@ -42,7 +44,9 @@ def _of(unit: Poly, given: frozenset[Atom], distinct: Distinct) -> Poly:
             body, bound, low, high = atom.args
             index = atom.algebra.temporary().poly
             opened = substitute(body, dict.fromkeys(bound.atoms(), index))
-            return summation(_expect(_without(unit, atom) * opened, given, distinct), index, low, high)
+            return summation(
+                _expect(_without(unit, atom) * opened, given, distinct), index, low, high
+            )
     towered = _tower(unit, given, distinct)
     if towered is not None:
         return towered
@@ -54,9 +58,13 @@ def _of(unit: Poly, given: frozenset[Atom], distinct: Distinct) -> Poly:
             return separated
     if len(variables) == 1 and not given and variables[0].name in algebra.setting.identical:
         first = variables[0].make(*[ONE] * len(variables[0].args))
-        unit = unit if any(a.height for a in unit.atoms()) else substitute(unit, {variables[0]: first})
+        unit = (
+            unit if any(a.height for a in unit.atoms()) else substitute(unit, {variables[0]: first})
+        )
     conditions = tuple(atom.poly for atom in sorted(given))
-    atom = algebra.atom("expect", "", (unit, *conditions), expectation, shape_of(word) if word else SCALAR)
+    atom = algebra.atom(
+        "expect", "", (unit, *conditions), expectation, shape_of(word) if word else SCALAR
+    )
     atom.random = given
     return atom.poly
 
@@ -90,12 +98,17 @@ def _are_independent(first: Atom, second: Atom, distinct: Distinct) -> bool:
     )
 
 
-def _separate(unit: Poly, variables: list[Atom], given: frozenset[Atom], distinct: Distinct) -> Poly | None:
+def _separate(
+    unit: Poly, variables: list[Atom], given: frozenset[Atom], distinct: Distinct
+) -> Poly | None:
     if given:
         is_blind = all(_are_independent(a, b, distinct) for a in variables for b in given)
         return _expect(unit, frozenset(), distinct) if is_blind else None
     for first, second in combinations(variables, 2):
-        is_family = first.name == second.name and frozenset((first.name,)) in first.algebra.setting.independent
+        is_family = (
+            first.name == second.name
+            and frozenset((first.name,)) in first.algebra.setting.independent
+        )
         if is_family and len(first.args) == 1 and not _are_independent(first, second, distinct):
             (i,), (j,) = first.args, second.args
             i, j = (j, i) if j.atom is None else (i, j)
@@ -110,7 +123,9 @@ def _separate(unit: Poly, variables: list[Atom], given: frozenset[Atom], distinc
         group = pieces[:cut] or _linked(pieces, distinct)
         rest = pieces[cut:] if word else [piece for piece in pieces if piece not in group]
         if rest and not any(_depend(a, b, distinct) for a in group for b in rest):
-            return _expect(product(group), given, distinct) * _expect(product(rest), given, distinct)
+            return _expect(product(group), given, distinct) * _expect(
+                product(rest), given, distinct
+            )
     return None
 
 

@@ -60,7 +60,9 @@ class Poly:
         return self._hash
 
     def __repr__(self) -> str:
-        return " + ".join(f"{c}*{list(p)}{list(w) or ''}" for (p, w), c in self.terms.items()) or "0"
+        return (
+            " + ".join(f"{c}*{list(p)}{list(w) or ''}" for (p, w), c in self.terms.items()) or "0"
+        )
 
     def __bool__(self) -> bool:
         return bool(self.terms)
@@ -111,7 +113,7 @@ class Poly:
 
     def __pow__(self, exponent: int) -> Poly:
         if len(self.terms) == 1:
-            ((powers, word), coefficient), = self.terms.items()
+            (((powers, word), coefficient),) = self.terms.items()
             if not word:
                 _check_size(coefficient, exponent)
                 raised = Fraction(coefficient) ** exponent if coefficient != 1 else 1
@@ -137,7 +139,7 @@ class Poly:
     def atom(self) -> Atom | None:
         """The atom that this polynomial is, if it is no more than that."""
         if len(self.terms) == 1:
-            ((powers, word), coefficient), = self.terms.items()
+            (((powers, word), coefficient),) = self.terms.items()
             if coefficient == 1 and len(powers) + len(word) == 1:
                 return word[0] if word else powers[0][0] if powers[0][1] == 1 else None
         return None

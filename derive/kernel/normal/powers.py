@@ -32,7 +32,11 @@ def numerator(poly: Poly) -> tuple[Poly, list[tuple[Atom, Number]]]:
         outermost = max(atom for atom, _ in below)
         lowest = min(exponent for atom, exponent in below if atom == outermost)
         poly = total(
-            term(coefficient, (dict(powers) | {outermost: dict(powers).get(outermost, 0) - lowest}).items(), word)
+            term(
+                coefficient,
+                (dict(powers) | {outermost: dict(powers).get(outermost, 0) - lowest}).items(),
+                word,
+            )
             for (powers, word), coefficient in poly.terms.items()
         )
         divisors.append((outermost, lowest))
@@ -51,7 +55,7 @@ def factorise(poly: Poly, fully: bool = False) -> Factors:
     if not poly or poly.has_words:
         raise Unsupported("a division by zero, or the logarithm of zero")
     if len(poly.terms) == 1:
-        ((own, _), coefficient), = poly.terms.items()
+        (((own, _), coefficient),) = poly.terms.items()
         return coefficient, _merged([*own, *powers])
     exponents = [dict(own) for own, _ in poly.terms]
     lowest = [(atom, min(e.get(atom, 0) for e in exponents)) for atom in sorted(set(poly.atoms()))]
@@ -110,14 +114,18 @@ def _divide_once(monomial: Monomial, coefficient: Number) -> Poly:
             if all(own.get(a, 0) >= e > 0 and not a.wrap for a, e in lead[0]):
                 rest = own | {a: own[a] - e for a, e in lead[0]}
                 quotient = term(coefficient, (rest | {atom: exponent + 1}).items(), monomial[1])
-                return quotient - term(coefficient, rest.items(), monomial[1]) * (atom.args[0] - Poly({lead: 1}))
+                return quotient - term(coefficient, rest.items(), monomial[1]) * (
+                    atom.args[0] - Poly({lead: 1})
+                )
     return Poly({monomial: coefficient})
 
 
 def _magnitudes(algebra: Algebra, poly: Poly) -> list[tuple[Atom, Number]]:
     """Powers of primes and atoms whose product has the same absolute value."""
     coefficient, powers = factorise(poly, fully=True)
-    primes = [(algebra.atom("prime", str(p)), count) for p, count in prime_factors(abs(coefficient))]
+    primes = [
+        (algebra.atom("prime", str(p)), count) for p, count in prime_factors(abs(coefficient))
+    ]
     inside = [(_inside(atom), exponent) for atom, exponent in powers if atom.kind != "sign"]
     return [*primes, *inside]
 
@@ -179,15 +187,23 @@ def power(algebra: Algebra, base: Poly, exponent: Poly, is_whole: bool) -> Poly:
     """A base that is not negative, or any base if the exponent is a whole number."""
     number = exponent.number
     if number is not None:
-        return whole_power(base, int(number)) if number.denominator == 1 else magnitude(algebra, base, number)
+        return (
+            whole_power(base, int(number))
+            if number.denominator == 1
+            else magnitude(algebra, base, number)
+        )
     size = exp(algebra, exponent * log(algebra, base))
     coefficient, powers = factorise(base, fully=True)
     if not is_whole:
         if coefficient < 0 and not powers:
             raise Unsupported("a negative number to a power that may not be whole")
         return size
-    signed = [(constant(-1), 1)] * (coefficient < 0) + [(_bare(a), e) for a, e in powers if a.kind not in ("abs", "exp")]
-    return product([size, *(_sign_power(algebra, factor, exponent.times(count)) for factor, count in signed)])
+    signed = [(constant(-1), 1)] * (coefficient < 0) + [
+        (_bare(a), e) for a, e in powers if a.kind not in ("abs", "exp")
+    ]
+    return product(
+        [size, *(_sign_power(algebra, factor, exponent.times(count)) for factor, count in signed)]
+    )
 
 
 def _sign_power(algebra: Algebra, factor: Poly, exponent: Poly) -> Poly:
@@ -207,7 +223,9 @@ def _sign_power(algebra: Algebra, factor: Poly, exponent: Poly) -> Poly:
             unit = constant(-1) if sign else factor * reciprocal(magnitude(algebra, factor))
             parts.append(unit ** int(coefficient % 2))
             continue
-        atom = algebra.atom("sign", "", (constant(-1) if sign else factor, Poly({monomial: 1})), make)
+        atom = algebra.atom(
+            "sign", "", (constant(-1) if sign else factor, Poly({monomial: 1})), make
+        )
         atom.wrap = (2, ONE)
         parts.append(term(1, [(atom, coefficient)]))
     return product(parts)

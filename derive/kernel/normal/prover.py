@@ -37,7 +37,11 @@ class Prover:
                     if isinstance(form, Poly):
                         known.definite[form] = ALLOWED[_AS_ORDER[fact.text]]
             bounds = [bound for choice in setting.choices for bound in _bounds(choice)]
-            for fact in [*setting.inequalities, *bounds, *(setting.domain if self.within_domain else ())]:
+            for fact in [
+                *setting.inequalities,
+                *bounds,
+                *(setting.domain if self.within_domain else ()),
+            ]:
                 for instance in self._instances(fact):
                     try:
                         for difference in translator.differences(instance):
@@ -55,15 +59,25 @@ class Prover:
         running = [sym(name) for name in self.setting.running_indices(fact)]
         if not running:
             return [fact]
-        choices = permutations(self._indices if len(running) == 1 else self._indices[:4], len(running))
-        return unique([fact, *(substitute(fact, dict(zip(running, c, strict=True))) for c in choices)])
+        choices = permutations(
+            self._indices if len(running) == 1 else self._indices[:4], len(running)
+        )
+        return unique(
+            [fact, *(substitute(fact, dict(zip(running, c, strict=True))) for c in choices)]
+        )
 
     @cached_property
     def _indices(self) -> list[Node]:
         claim = self.setting.claim
         used = [arg for node in claim.walk() if node.kind == "idx" for arg in node.args]
         depth = 1 + (len(self.setting.ranges) > 1)
-        return unique([*(sym(f"#{k + 1}") for k in range(depth)), *used, *[ONE] * bool(self.setting.identical)])[:8]
+        return unique(
+            [
+                *(sym(f"#{k + 1}") for k in range(depth)),
+                *used,
+                *[ONE] * bool(self.setting.identical),
+            ]
+        )[:8]
 
     def _equations(self) -> list[Poly]:
         found = []
@@ -107,7 +121,7 @@ class Prover:
         if not self.sign(difference) & forbidden:
             return True
         goals = [self.translator.poly(difference)]
-        return any(not self.signs.of(goal) & forbidden for goal, in self._reductions(goals))
+        return any(not self.signs.of(goal) & forbidden for (goal,) in self._reductions(goals))
 
     def is_evident(self, condition: Node) -> bool:
         """Whether the inequalities alone give a condition on the sign of one expression."""
@@ -115,7 +129,11 @@ class Prover:
 
     def _reductions(self, goals: list[Poly]) -> Iterator[list[Poly]]:
         equations = self._equations()
-        return Eliminator(self.algebra, self.signs).reductions(goals, equations) if equations else iter(())
+        return (
+            Eliminator(self.algebra, self.signs).reductions(goals, equations)
+            if equations
+            else iter(())
+        )
 
     def sign(self, node: Node) -> int:
         """From the way that it is written, which shows squares, and then from its normal form."""
@@ -126,7 +144,11 @@ class Prover:
         if not isinstance(form, Poly):
             return ANY
         sign &= self.signs.at_a_glance(form)
-        return sign & self.signs.of(form) if sign & POSITIVE and sign & NEGATIVE or sign & NIL and len(form.terms) < 6 else sign
+        return (
+            sign & self.signs.of(form)
+            if sign & POSITIVE and sign & NEGATIVE or sign & NIL and len(form.terms) < 6
+            else sign
+        )
 
     def _written_sign(self, node: Node) -> int:
         kind = node.kind
@@ -142,7 +164,9 @@ class Prover:
                 return ANY if middle[1:] else (middle[0] if middle else POSITIVE) | NIL
             return reduce(signs.multiplied, map(self.sign, node.args))
         if kind == "div":
-            return signs.multiplied(self.sign(node.args[0]), signs.raised(self.sign(node.args[1]), -1))
+            return signs.multiplied(
+                self.sign(node.args[0]), signs.raised(self.sign(node.args[1]), -1)
+            )
         if kind == "pow":
             base, exponent = self.sign(node.args[0]), rational(node.args[1])
             if exponent is not None:
@@ -169,7 +193,9 @@ class Prover:
         found = [self.signs.of(minor) for minor in minors]
         if all(sign == POSITIVE for sign in found):
             return POSITIVE
-        return NEGATIVE if all(s == (NEGATIVE, POSITIVE)[k % 2] for k, s in enumerate(found)) else ANY
+        return (
+            NEGATIVE if all(s == (NEGATIVE, POSITIVE)[k % 2] for k, s in enumerate(found)) else ANY
+        )
 
 
 def _bounds(choice: Node) -> list[Node]:

@@ -26,7 +26,11 @@ def negated(sign: int) -> int:
 
 
 def multiplied(first: int, second: int) -> int:
-    return first & NIL | (second if first & POSITIVE else 0) | (negated(second) if first & NEGATIVE else 0)
+    return (
+        first & NIL
+        | (second if first & POSITIVE else 0)
+        | (negated(second) if first & NEGATIVE else 0)
+    )
 
 
 def added(signs: Iterable[int]) -> int:
@@ -66,7 +70,9 @@ class Signs:
             for atom, _ in powers:
                 self.of_atoms[atom] = self.of_atoms.get(atom, ANY) & ~NIL
             signs = [own & ~NIL for own in signs]
-        others = reduce(multiplied, (s for k, s in enumerate(signs) if k not in unknown), of_number(coefficient))
+        others = reduce(
+            multiplied, (s for k, s in enumerate(signs) if k not in unknown), of_number(coefficient)
+        )
         if len(unknown) == 1 and others in (POSITIVE, NEGATIVE):
             atom = powers[unknown[0]][0]
             self.of_atoms[atom] = self.of_atoms.get(atom, ANY) & multiplied(sign, others)
@@ -104,7 +110,11 @@ class Signs:
         if may_factor and len(poly.terms) > 1:
             coefficient, powers = factorise(poly, fully=is_small(poly))
             signs = (raised(self.of_atom(atom, depth), exponent) for atom, exponent in powers)
-            return sign & reduce(multiplied, signs, of_number(coefficient)) & self._from_facts(poly, min(depth, 1))
+            return (
+                sign
+                & reduce(multiplied, signs, of_number(coefficient))
+                & self._from_facts(poly, min(depth, 1))
+            )
         return sign & self._from_facts(poly, depth)
 
     def _from_facts(self, poly: Poly, depth: int) -> int:
@@ -160,18 +170,30 @@ class Signs:
         if kind == "base":
             inner = atom.args[0]
             sign = self._search(inner, depth, False)
-            return sign if is_strict(sign) or not depth else sign & self._completed_square(inner, depth)
+            return (
+                sign
+                if is_strict(sign) or not depth
+                else sign & self._completed_square(inner, depth)
+            )
         if kind in ("sum", "expect", "mean"):
             is_filled = kind != "sum" or atom.args[2].number == 1
             return self._search(atom.args[0], depth, False) | (0 if is_filled else NIL)
         if kind == "factorial":
-            return POSITIVE if self._search(atom.args[0] + ONE, depth, False) == POSITIVE else ALLOWED[r"\ne"]
+            return (
+                POSITIVE
+                if self._search(atom.args[0] + ONE, depth, False) == POSITIVE
+                else ALLOWED[r"\ne"]
+            )
         if kind == "log":
             inner = atom.args[0]
             if inner.leading[0][0][0].kind == "prime":
                 return POSITIVE
             value = term(1, inner.leading[0])
-            return self._search(value - ONE, depth, False) if self._termwise(inner, depth) == POSITIVE else ANY
+            return (
+                self._search(value - ONE, depth, False)
+                if self._termwise(inner, depth) == POSITIVE
+                else ANY
+            )
         if kind == "trace":
             return self.of_word(atom.args[0].leading[1])
         if kind == "det":
@@ -222,7 +244,9 @@ class Signs:
         inner = self.of_word(word[1:-1])
         if inner == ANY:
             return ANY
-        is_injective = self.definite.get(spelled((first, word[-1]))) == POSITIVE or word[-1].kind == "inverse"
+        is_injective = (
+            self.definite.get(spelled((first, word[-1]))) == POSITIVE or word[-1].kind == "inverse"
+        )
         is_injective |= word[-1].kind == "constant"
         return inner if is_injective else inner | NIL
 
@@ -238,7 +262,11 @@ def _multiples(poly: Poly, fact: Poly) -> list[Poly]:
     for (own, own_word), own_number in fact.terms.items():
         for (powers, word), number in poly.terms.items():
             exponents = dict(powers)
-            if word == own_word and (own or word) and all(exponents.get(a, 0) * e >= e * e for a, e in own):
+            if (
+                word == own_word
+                and (own or word)
+                and all(exponents.get(a, 0) * e >= e * e for a, e in own)
+            ):
                 rest = exponents | {atom: exponents[atom] - e for atom, e in own}
                 found.append(term(number, rest.items()) * term(own_number, ()) ** -1)
     return list(dict.fromkeys(found))[:4]

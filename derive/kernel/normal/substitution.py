@@ -43,7 +43,9 @@ def substitute(
         if exponent.denominator == 1:
             return whole_power(of_atom(atom), int(exponent))
         # Only an atom that is never negative has a fractional power.
-        inner = of_poly(atom.args[0]) if atom.kind == "abs" and atom not in changes else of_atom(atom)
+        inner = (
+            of_poly(atom.args[0]) if atom.kind == "abs" and atom not in changes else of_atom(atom)
+        )
         return magnitude(atom.algebra, inner, exponent)
 
     def of_poly(old: Poly) -> Poly:

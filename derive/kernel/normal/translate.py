@@ -47,7 +47,9 @@ class Translator:
 
     def _sym(self, node: Node) -> Form:
         args = tuple(map(self.poly, node.args))
-        return self.algebra.atom("symbol", node.text, args, None, self.shapes.of_name(node.text)).poly
+        return self.algebra.atom(
+            "symbol", node.text, args, None, self.shapes.of_name(node.text)
+        ).poly
 
     _idx = _sym
 
@@ -67,7 +69,9 @@ class Translator:
         return ones.poly
 
     def _call(self, node: Node) -> Form:
-        args = tuple(powers.cancelled(entry) for arg in node.args for entry in grids.entries(self.form(arg)))
+        args = tuple(
+            powers.cancelled(entry) for arg in node.args for entry in grids.entries(self.form(arg))
+        )
         return self.algebra.atom("call", node.text, args, None, self.shapes.of_name(node.text)).poly
 
     def _add(self, node: Node) -> Form:
@@ -93,7 +97,9 @@ class Translator:
         """A whole power, taken factor by factor so that each divisor stays small."""
         if exponent < 0 and self._has_scalar_factors(node):
             signs = (1, -1) if node.kind == "div" else (1,) * len(node.args)
-            return product(self._raised(a, exponent * s) for a, s in zip(node.args, signs, strict=True))
+            return product(
+                self._raised(a, exponent * s) for a, s in zip(node.args, signs, strict=True)
+            )
         inner = rational(node.args[1]) if node.kind == "pow" else None
         if inner is not None and inner.denominator == 1:
             return self._raised(node.args[0], exponent * int(inner))
@@ -136,7 +142,9 @@ class Translator:
         infinity = self.algebra.atom("constant", "infinity").poly
         ends = over.args if over.kind == "list" else (over,)
         return [
-            (-infinity if end.kind == "neg" else infinity) if end.contains(INFINITY) else self.poly(end)
+            (-infinity if end.kind == "neg" else infinity)
+            if end.contains(INFINITY)
+            else self.poly(end)
             for end in ends
         ]
 
@@ -151,7 +159,9 @@ class Translator:
         if node.kind == "sum":
             limits = [self.algebra.atom("call", "terms", tuple(limits)).poly]
         kind = "mean" if node.kind == "mean" else "int"
-        return entrywise(lambda entry: binders.integral(kind, entry, index, *limits), self.form(body))
+        return entrywise(
+            lambda entry: binders.integral(kind, entry, index, *limits), self.form(body)
+        )
 
     _prod = _int = _mean = _sum
 
@@ -186,7 +196,9 @@ class Translator:
     def _var(self, node: Node) -> Form:
         given = [self.poly(condition) for condition in node.args[-1].args]
         left, right = self.poly(node.args[0]), self.poly(node.args[-2])
-        return expectation(left * right, *given) - expectation(left, *given) * expectation(right, *given)
+        return expectation(left * right, *given) - expectation(left, *given) * expectation(
+            right, *given
+        )
 
     _cov = _var
 

@@ -18,7 +18,9 @@ def reduced(poly: Poly) -> Poly:
     """With inner products made scalars, and inverses and known products cancelled."""
     parts = []
     for (powers, word), coefficient in poly.terms.items():
-        simpler = _simplify(word) if len(word) > 1 or (word and word[0].algebra.word_rules) else None
+        simpler = (
+            _simplify(word) if len(word) > 1 or (word and word[0].algebra.word_rules) else None
+        )
         rest = Poly({(powers, () if simpler is not None else word): coefficient})
         parts.append(rest if simpler is None else rest * reduced(simpler))
     return total(parts)
@@ -97,7 +99,7 @@ def _trace_of(word: Word) -> Poly:
             return trace(simpler, dimension(algebra, rotation[0].shape[0]))
     mirror = transpose(spelled(rotations[0]))
     if len(mirror.terms) == 1:
-        ((powers, other), coefficient), = mirror.terms.items()
+        (((powers, other), coefficient),) = mirror.terms.items()
         if coefficient == 1 and not powers:
             rotations += [other[k:] + other[:k] for k in ([0] if rows else range(len(other)))]
     size = dimension(algebra, min(rotations)[0].shape[0])

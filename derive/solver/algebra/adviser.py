@@ -33,13 +33,23 @@ def elementary(node: Node, convert: Callable[[Node], Any]) -> Any | None:
         return sympy.Rational(value.numerator, value.denominator)
     if kind == "const":
         return {"e": sympy.E, r"\pi": sympy.pi}.get(node.text, sympy.oo)
-    if kind not in ("add", "neg", "mul", "div", "pow") and (kind != "fn" or node.text not in _FUNCTIONS):
+    if kind not in ("add", "neg", "mul", "div", "pow") and (
+        kind != "fn" or node.text not in _FUNCTIONS
+    ):
         return None
     first, *rest = map(convert, node.args)
     if kind == "fn":
         return _FUNCTIONS[node.text](first)
     for other in rest:
-        first = first + other if kind == "add" else first * other if kind == "mul" else first / other if kind == "div" else first**other
+        first = (
+            first + other
+            if kind == "add"
+            else first * other
+            if kind == "mul"
+            else first / other
+            if kind == "div"
+            else first**other
+        )
     return -first if kind == "neg" else first
 
 
@@ -53,13 +63,17 @@ class Adviser:
     def expression(self, node: Node) -> Any:
         exponents = (rational(part.args[1]) or 0 for part in node.walk() if part.kind == "pow")
         if size(node) > _LARGEST or any(abs(exponent) > _HIGHEST_POWER for exponent in exponents):
-            raise LimitError(f"an expression passes the limit of {_LARGEST} parts or degree {_HIGHEST_POWER} for factoring")
+            raise LimitError(
+                f"an expression passes the limit of {_LARGEST} parts or degree {_HIGHEST_POWER} for factoring"
+            )
         return self._convert(node)
 
     def _convert(self, node: Node) -> Any:
         if node.kind == "mul" and any(map(self.algebra.is_matrix, node.args)):
             word, scalars = self.algebra.terms(node)[0].part(self.algebra.is_matrix)
-            return self._convert(self.algebra.built(scalars)) * self.symbol(self.algebra.built(word))
+            return self._convert(self.algebra.built(scalars)) * self.symbol(
+                self.algebra.built(word)
+            )
         found = elementary(node, self._convert)
         return self.symbol(node) if found is None else found
 
@@ -76,7 +90,9 @@ class Adviser:
     def terms(self, expression: Any) -> list[Term]:
         if expression == 0:
             return []
-        return self.algebra.leading_plus([self._term(term) for term in expression.as_ordered_terms()])
+        return self.algebra.leading_plus(
+            [self._term(term) for term in expression.as_ordered_terms()]
+        )
 
     def _term(self, expression: Any) -> Term:
         number, rest = expression.as_coeff_Mul(rational=True)
@@ -87,11 +103,17 @@ class Adviser:
         """With numbers taken out of brackets, and each bracket turned to be positive if it can be."""
         algebra, (coefficient, _), factors = self.algebra, term, []
         for base, exponent in term.factors:
-            if base.kind == "add" and exponent.denominator == 1 and (len(term.factors) > 1 or exponent != 1):
+            if (
+                base.kind == "add"
+                and exponent.denominator == 1
+                and (len(term.factors) > 1 or exponent != 1)
+            ):
                 inner = algebra.terms(base)
                 scale = algebra.common_factor(inner, lambda _: False)
                 opposite = algebra.build(negated(inner))
-                if all(t.coefficient < 0 for t in inner) or (inner[1:] and self._is_positive(opposite)):
+                if all(t.coefficient < 0 for t in inner) or (
+                    inner[1:] and self._is_positive(opposite)
+                ):
                     scale = scale.times(-1)
                 base = algebra.build(algebra.leading_plus(algebra.divided(inner, scale)))
                 coefficient *= scale.coefficient ** int(exponent)
@@ -129,7 +151,9 @@ class Adviser:
     def factors(self, node: Node) -> tuple[Term, list[tuple[Node, Fraction]]]:
         """Over one denominator and factored: the number in front, and each factor with its power."""
         terms = self.terms(_factored(sympy.powsimp(self.expression(node))))
-        scale = self.algebra.common_factor(terms, lambda _: False) if terms[1:] else Term(Fraction(1))
+        scale = (
+            self.algebra.common_factor(terms, lambda _: False) if terms[1:] else Term(Fraction(1))
+        )
         term = self.algebra.as_factor(self.algebra.divided(terms, scale)).times(scale.coefficient)
         return Term(term.coefficient), list(term.factors)
 
@@ -138,25 +162,43 @@ class Adviser:
         polynomial = sympy.Poly(self.expression(node), self.symbol(unknown))
         if not polynomial.domain.is_Numerical:
             raise Unsupported("a cubic or quartic with irrational coefficients")
-        roots = [root for root in sympy.roots(polynomial, trig=True, quartics=False) if abs(sympy.im(root.evalf(30))) < 1e-20]
+        roots = [
+            root
+            for root in sympy.roots(polynomial, trig=True, quartics=False)
+            if abs(sympy.im(root.evalf(30))) < 1e-20
+        ]
         if len(roots) != polynomial.count_roots():
             raise Unsupported("the roots of this polynomial")
         return [self.tree(root) for root in roots]
 
     def eliminant(self, first: Node, second: Node, unknown: Node) -> Node | None:
         """A consequence of two polynomial equations that is free of one unknown."""
-        expressions, symbol = [self.expression(first), self.expression(second)], self.symbol(unknown)
-        if not all(e.is_polynomial() and 0 < sympy.total_degree(e) <= 6 and e.has(symbol) for e in expressions):
+        expressions, symbol = (
+            [self.expression(first), self.expression(second)],
+            self.symbol(unknown),
+        )
+        if not all(
+            e.is_polynomial() and 0 < sympy.total_degree(e) <= 6 and e.has(symbol)
+            for e in expressions
+        ):
             return None
         return self.tree(sympy.factor(sympy.resultant(*expressions, symbol)))
 
     def factored(self, node: Node) -> Node:
         number, factors = self.factors(node)
-        return self.algebra.built(Term(number.coefficient, tuple(factors))) if number.coefficient else ZERO
+        return (
+            self.algebra.built(Term(number.coefficient, tuple(factors)))
+            if number.coefficient
+            else ZERO
+        )
 
 
 def _factored(expression: Any) -> Any:
     """Powers with symbolic exponents are set aside, since `factor` would split their exponents."""
-    held = {p: sympy.Dummy(positive=True) for p in sorted(expression.atoms(sympy.Pow), key=str) if not p.exp.is_Rational}
+    held = {
+        p: sympy.Dummy(positive=True)
+        for p in sorted(expression.atoms(sympy.Pow), key=str)
+        if not p.exp.is_Rational
+    }
     result = sympy.factor(sympy.together(expression.xreplace(held)))
     return sympy.powsimp(result.xreplace({dummy: p for p, dummy in held.items()}))

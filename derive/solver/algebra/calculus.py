@@ -39,17 +39,24 @@ class Differentiator:
     def _of_term(self, term: Term) -> list[Term]:
         varying = [k for k, (base, _) in enumerate(term.factors) if self.depends(base)]
         if len(varying) > 1:
-            self.rules["quotient" if any(term.factors[k][1] < 0 for k in varying) else "product"] = None
+            self.rules[
+                "quotient" if any(term.factors[k][1] < 0 for k in varying) else "product"
+            ] = None
         result = []
         for k in varying:
             base, exponent = term.factors[k]
-            lowered = Term(term.coefficient * exponent, (*term.factors[:k], (base, exponent - 1), *term.factors[k + 1 :]))
+            lowered = Term(
+                term.coefficient * exponent,
+                (*term.factors[:k], (base, exponent - 1), *term.factors[k + 1 :]),
+            )
             inner = self._of_base(base)
             if exponent != 1:
                 self.rules["power"] = None
                 self._chain(inner, base)
             is_alone = exponent == 1 and not term.part(lambda b, base=base: b != base)[0].factors  # type: ignore[misc]
-            result += self.algebra.multiply([lowered], inner if is_alone or not inner else [self._bracket(inner)])
+            result += self.algebra.multiply(
+                [lowered], inner if is_alone or not inner else [self._bracket(inner)]
+            )
         return result
 
     def _bracket(self, terms: list[Term]) -> Term:
@@ -85,7 +92,11 @@ class Differentiator:
     def _composed(self, outer: Node, argument: Node) -> list[Term]:
         inner = self.of(argument)
         self._chain(inner, argument)
-        return self.algebra.multiply([self._bracket(inner)], self.algebra.terms(mul(ONE, outer))) if inner else []
+        return (
+            self.algebra.multiply([self._bracket(inner)], self.algebra.terms(mul(ONE, outer)))
+            if inner
+            else []
+        )
 
     def _of_power(self, node: Node, base: Node, exponent: Node) -> list[Term]:
         result = []
@@ -94,7 +105,9 @@ class Differentiator:
             lowered = power(base, self.algebra.tidy(sub(exponent, ONE), lambda *_: True))
             result += self._composed(mul(exponent, lowered), base)
         if self.depends(exponent):
-            result += self._composed(node if base.text == "e" else mul(node, fn("log", base)), exponent)
+            result += self._composed(
+                node if base.text == "e" else mul(node, fn("log", base)), exponent
+            )
         return result
 
 
@@ -108,7 +121,11 @@ def logarithm(algebra: Algebra, node: Node) -> list[Term]:
     if len(terms) != 1 or terms[0].coefficient < 0:
         return [single(fn("log", node))]
     coefficient, factors = terms[0]
-    parts = [(Node("num", (), str(n)), Fraction(e)) for n, e in ((coefficient.numerator, 1), (coefficient.denominator, -1)) if n != 1]
+    parts = [
+        (Node("num", (), str(n)), Fraction(e))
+        for n, e in ((coefficient.numerator, 1), (coefficient.denominator, -1))
+        if n != 1
+    ]
     result = []
     for base, exponent in [*parts, *factors]:
         result += [term.times(exponent) for term in _log_of_base(algebra, base, exponent)]
@@ -139,7 +156,9 @@ def _gathered(algebra: Algebra, node: Node) -> list[Term]:
     if len(fixed.factors) + (fixed.coefficient != 1) < 2:
         return logarithm(algebra, node)
     is_below = all(exponent < 0 for _, exponent in fixed.factors)
-    constant = single(fn("log", algebra.built(fixed.inverted if is_below else fixed))).times(-1 if is_below else 1)
+    constant = single(fn("log", algebra.built(fixed.inverted if is_below else fixed))).times(
+        -1 if is_below else 1
+    )
     return [constant, *(logarithm(algebra, algebra.built(varying)) if varying.factors else [])]
 
 

@@ -13,7 +13,14 @@ from derive.notation.tree import MOMENTS, Node
 from derive.solver.algebra.adviser import elementary
 from derive.solver.board import unsquared
 
-_FUNCTIONS = {"abs": "Abs", "binom": "binomial", "max": "Max", "min": "Min", "ceil": "ceiling", "arcsin": "asin"}
+_FUNCTIONS = {
+    "abs": "Abs",
+    "binom": "binomial",
+    "max": "Max",
+    "min": "Min",
+    "ceil": "ceiling",
+    "arcsin": "asin",
+}
 
 
 def to_sympy(node: Node, context: Context) -> Any:
@@ -49,17 +56,30 @@ class _Exporter:
         if (found := elementary(node, self.convert)) is not None:
             return found
         if kind == "matrix":
-            return sympy.ImmutableMatrix([[self.convert(entry) for entry in row.args] for row in node.args])
+            return sympy.ImmutableMatrix(
+                [[self.convert(entry) for entry in row.args] for row in node.args]
+            )
         if kind in ("identity", "ones"):
-            return sympy.Identity(self.size(node.text)) if kind == "identity" else sympy.OneMatrix(self.size(node.text), 1)
+            return (
+                sympy.Identity(self.size(node.text))
+                if kind == "identity"
+                else sympy.OneMatrix(self.size(node.text), 1)
+            )
         if kind in MOMENTS:
             from sympy import stats
 
-            operator = {"expect": stats.Expectation, "var": stats.Variance, "cov": stats.Covariance}[kind]
+            operator = {
+                "expect": stats.Expectation,
+                "var": stats.Variance,
+                "cov": stats.Covariance,
+            }[kind]
             return operator(*map(self.convert, (*node.args[:-1], *node.args[-1].args[:1])))
         if kind in ("sum", "prod", "int"):
             operator = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}[kind]
-            return operator(self.convert(node.args[2]), tuple(map(self.convert, (node.args[0], *node.args[1].args))))
+            return operator(
+                self.convert(node.args[2]),
+                tuple(map(self.convert, (node.args[0], *node.args[1].args))),
+            )
         args = [self.convert(arg) for arg in node.args]
         if entry := re.fullmatch(r"\(#\)_\{(\d+)\}", node.text):
             return sympy.matrices.expressions.matexpr.MatrixElement(args[0], int(entry[1]) - 1, 0)
@@ -67,7 +87,13 @@ class _Exporter:
             return sympy.Function(_name(node.text.partition("(")[0]))(*args)
         if kind == "at":
             return sympy.Subs(*args)
-        named = {"transpose": "Transpose", "inverse": "Inverse", "trace": "Trace", "det": "Determinant", "deriv": "Derivative"}
+        named = {
+            "transpose": "Transpose",
+            "inverse": "Inverse",
+            "trace": "Trace",
+            "det": "Determinant",
+            "deriv": "Derivative",
+        }
         return getattr(sympy, named.get(kind) or _FUNCTIONS.get(node.text, node.text))(*args)
 
     def _product(self, parts: list[Any]) -> Any:
@@ -80,10 +106,20 @@ class _Exporter:
         name, shape = _name(node.text), self.shapes.of_name(node.text)
         if shape != SCALAR and node.args:
             indices = tuple(map(self.convert, node.args))
-            return sympy.FunctionMatrix(*map(self.size, shape), sympy.Lambda((j := sympy.Dummy("j"), sympy.Dummy("k")), sympy.IndexedBase(name)[(*indices, j)]))
+            return sympy.FunctionMatrix(
+                *map(self.size, shape),
+                sympy.Lambda(
+                    (j := sympy.Dummy("j"), sympy.Dummy("k")),
+                    sympy.IndexedBase(name)[(*indices, j)],
+                ),
+            )
         if shape != SCALAR:
             return sympy.MatrixSymbol(name, *map(self.size, shape))
-        symbol = sympy.IndexedBase(name)[tuple(map(self.convert, node.args))] if node.args else sympy.Symbol(name)
+        symbol = (
+            sympy.IndexedBase(name)[tuple(map(self.convert, node.args))]
+            if node.args
+            else sympy.Symbol(name)
+        )
         if node.text in self.context.random and not node.args:
             from sympy.stats.rv import RandomSymbol
 

@@ -48,7 +48,9 @@ def _split(algebra: Algebra, operator: Node, term: Term) -> tuple[Term, Term, Te
     """What goes in front, what stays inside, and the matrices that go behind."""
     word, scalars = term.part(algebra.is_matrix)
     inside, front = scalars.part(lambda base: varies_under(algebra, operator, base))
-    moving = [k for k, (base, _) in enumerate(word.factors) if varies_under(algebra, operator, base)]
+    moving = [
+        k for k, (base, _) in enumerate(word.factors) if varies_under(algebra, operator, base)
+    ]
     start, end = (moving[0], moving[-1] + 1) if moving else (0, 0)
     return (
         Term(front.coefficient, front.factors + word.factors[:start]),
@@ -65,7 +67,11 @@ def applied(algebra: Algebra, operator: Node, terms: list[Term]) -> list[Term]:
         if inside.factors:
             core = [single(with_body(operator, algebra.built(inside)))]
         else:
-            core = [algebra.as_factor(count_of(algebra, operator))] if operator.kind == "sum" else [Term(_UNIT)]
+            core = (
+                [algebra.as_factor(count_of(algebra, operator))]
+                if operator.kind == "sum"
+                else [Term(_UNIT)]
+            )
         result += algebra.multiply([front], core, [behind])
     return result
 
@@ -73,20 +79,29 @@ def applied(algebra: Algebra, operator: Node, terms: list[Term]) -> list[Term]:
 def constants_out(algebra: Algebra, operator: Node, body: Node) -> list[Term]:
     """The operator on a body that is kept in one piece, with its constant factors in front."""
     terms = algebra.collect(algebra.terms(body))
-    if len(terms) > 1 and any(varies_under(algebra, operator, base) for t in terms for base, _ in t.factors):
+    if len(terms) > 1 and any(
+        varies_under(algebra, operator, base) for t in terms for base, _ in t.factors
+    ):
         return [single(with_body(operator, algebra.build(algebra.leading_plus(terms))))]
     return applied(algebra, operator, terms)
 
 
 def covariances(algebra: Algebra, node: Node) -> list[Term]:
     """Var and Cov are linear in each argument, and blind to constants."""
-    left, right = (algebra.terms(side, lambda _, exponent: exponent == 1) for side in (node.args[0], node.args[-2]))
+    left, right = (
+        algebra.terms(side, lambda _, exponent: exponent == 1)
+        for side in (node.args[0], node.args[-2])
+    )
     result = []
     for first in left:
         for second in right:
             (a, x, _), (b, y, _) = _split(algebra, node, first), _split(algebra, node, second)
             if x.factors and y.factors:
-                result += algebra.multiply([a], [b], [single(covariance(algebra.built(x), algebra.built(y), node.args[-1]))])
+                result += algebra.multiply(
+                    [a],
+                    [b],
+                    [single(covariance(algebra.built(x), algebra.built(y), node.args[-1]))],
+                )
     return sorted(algebra.collect(result), key=lambda term: term.factors[-1][0].kind != "var")
 
 
@@ -102,7 +117,9 @@ def pushed(algebra: Algebra, node: Node, opens: Opens = always) -> Node:
         return node
     node = node.map(lambda arg: pushed(algebra, arg, opens))
     if node.kind in ("sum", "expect") and (node.kind == "expect" or node.args[1].kind == "list"):
-        return algebra.build(algebra.collect(applied(algebra, node, algebra.terms(body_of(node), opens))))
+        return algebra.build(
+            algebra.collect(applied(algebra, node, algebra.terms(body_of(node), opens)))
+        )
     return algebra.build(covariances(algebra, node)) if node.kind in ("var", "cov") else node
 
 
@@ -114,7 +131,9 @@ def flattened(algebra: Algebra, node: Node) -> list[Term]:
 def opened_inside(algebra: Algebra, node: Node, kinds: tuple[str, ...] = ("sum", "expect")) -> Node:
     """With the brackets inside each sum or expectation multiplied out."""
     node = node.map(lambda arg: opened_inside(algebra, arg, kinds))
-    if node.kind in kinds and algebra.terms(body_of(node), always) != algebra.terms(body_of(node), never):
+    if node.kind in kinds and algebra.terms(body_of(node), always) != algebra.terms(
+        body_of(node), never
+    ):
         return with_body(node, algebra.tidy(body_of(node), always))
     return node
 

@@ -10,7 +10,19 @@ from derive.errors import LimitError
 from derive.meaning.context import SCALAR, Context
 from derive.meaning.names import IDENTITY, letter_of
 from derive.meaning.shapes import ShapeError, shape_of
-from derive.notation.tree import BINDERS, MOMENTS, Node, add, div, fn, mul, neg, num, power, rational
+from derive.notation.tree import (
+    BINDERS,
+    MOMENTS,
+    Node,
+    add,
+    div,
+    fn,
+    mul,
+    neg,
+    num,
+    power,
+    rational,
+)
 
 Factor = tuple[Node, Fraction]
 Opens = Callable[[Node, Fraction], bool]
@@ -54,7 +66,9 @@ def degree(node: Node, names: set[str]) -> float:
     kind, args = node.kind, node.args
     if kind == "sym":
         return 1
-    if kind in ("add", "neg", "expect", "transpose") or (kind == "sum" and not args[1].names & names):
+    if kind in ("add", "neg", "expect", "transpose") or (
+        kind == "sum" and not args[1].names & names
+    ):
         return max(degree(arg, names) for arg in args)
     if kind in ("mul", "cov") or (kind == "div" and not args[1].names & names):
         return sum(degree(arg, names) for arg in args)
@@ -95,8 +109,16 @@ class Algebra:
         if kind == "mul":
             return self.multiply(*(self._raised(arg, _UNIT, opens) for arg in node.args))
         if kind == "div":
-            return self.multiply(self._raised(node.args[0], _UNIT, opens), self._raised(node.args[1], -_UNIT, opens))
-        exponent = rational(node.args[1]) if kind == "pow" else Fraction(1, 2) if node.text == "sqrt" else None
+            return self.multiply(
+                self._raised(node.args[0], _UNIT, opens), self._raised(node.args[1], -_UNIT, opens)
+            )
+        exponent = (
+            rational(node.args[1])
+            if kind == "pow"
+            else Fraction(1, 2)
+            if node.text == "sqrt"
+            else None
+        )
         if exponent is not None and not self.is_matrix(node):
             return self._raised(node.args[0], exponent, opens)
         return [Term(_UNIT, ((node, _UNIT),))]
@@ -108,10 +130,14 @@ class Algebra:
         inner = self.terms(node, opens if is_whole and exponent > 0 else never)
         if not inner and exponent > 0:
             return []
-        if len(inner) == 1 and not (exponent != 1 and any(self.is_matrix(b) for b, _ in inner[0].factors)):
+        if len(inner) == 1 and not (
+            exponent != 1 and any(self.is_matrix(b) for b, _ in inner[0].factors)
+        ):
             coefficient, factors = inner[0]
             if is_whole and abs(exponent) <= limits.DEGREE:
-                return [Term(coefficient ** int(exponent), tuple((b, e * exponent) for b, e in factors))]
+                return [
+                    Term(coefficient ** int(exponent), tuple((b, e * exponent) for b, e in factors))
+                ]
             if coefficient == 1 and len(factors) == 1 and factors[0][1] % 2:
                 return [Term(_UNIT, ((factors[0][0], factors[0][1] * exponent),))]
         elif is_whole and 0 < exponent <= limits.DEGREE and opens(node, exponent):
@@ -125,7 +151,9 @@ class Algebra:
         result = [Term(_UNIT)]
         for terms in sums:
             if len(result) * len(terms) > limits.TERM_PRODUCTS // 10:
-                raise LimitError(f"multiplying out passes the limit of {limits.TERM_PRODUCTS // 10:,} terms")
+                raise LimitError(
+                    f"multiplying out passes the limit of {limits.TERM_PRODUCTS // 10:,} terms"
+                )
             result = [self._merged(a, b) for a, b in product(result, terms)]
         return result
 
@@ -138,7 +166,9 @@ class Algebra:
             else:
                 scalars[base] = scalars.get(base, Fraction(0)) + exponent
         word = [factor for factor in word if not IDENTITY.fullmatch(factor[0].text)] or word[:1]
-        ordered = sorted((pair for pair in scalars.items() if pair[1]), key=lambda pair: self._rank(pair[0]))
+        ordered = sorted(
+            (pair for pair in scalars.items() if pair[1]), key=lambda pair: self._rank(pair[0])
+        )
         return Term(first.coefficient * second.coefficient, (*ordered, *word))
 
     def _rank(self, base: Node) -> tuple[int, str]:
@@ -149,8 +179,16 @@ class Algebra:
         if kind in ("sym", "idx"):
             is_data = kind == "idx" or name in self.context.random or name.startswith(r"\bar")
             is_count = any(name in over.names for over in self.context.ranges.values())
-            rank = 3 if name in self.unknowns and kind == "sym" else 4 if is_data or name.startswith("S_") else 2 - is_count
-            return rank + (name in self.unknowns and kind == "idx"), letter_of(name).replace("\\", " ") + name
+            rank = (
+                3
+                if name in self.unknowns and kind == "sym"
+                else 4
+                if is_data or name.startswith("S_")
+                else 2 - is_count
+            )
+            return rank + (name in self.unknowns and kind == "idx"), letter_of(name).replace(
+                "\\", " "
+            ) + name
         if kind == "pow":
             return 6 + (base.args[0].kind == "const"), ""
         if kind in BINDERS or kind in MOMENTS:
@@ -162,7 +200,11 @@ class Algebra:
         found: dict[object, Term] = {}
         for term in terms:
             key = self.key(term)
-            found[key] = Term(found[key].coefficient + term.coefficient, found[key].factors) if key in found else term
+            found[key] = (
+                Term(found[key].coefficient + term.coefficient, found[key].factors)
+                if key in found
+                else term
+            )
         return [term for term in found.values() if term.coefficient]
 
     def key(self, term: Term) -> object:
@@ -196,8 +238,12 @@ class Algebra:
         # Sums, logarithms and matrices stand beside a fraction, unless it is divided by such too.
         is_ratio = any(node.has("sum", "expect", "var", "cov", "transpose") for node in bottom)
         small = [node for node in top if not _is_large(node)]
-        is_plain = not bottom and (len(small) + len(above) > 1 or any(n.kind == "pow" and n.args[0].args for n in small))
-        beside = [n for n in top if self.is_matrix(n) or is_plain or (_is_large(n) and not is_ratio)]
+        is_plain = not bottom and (
+            len(small) + len(above) > 1 or any(n.kind == "pow" and n.args[0].args for n in small)
+        )
+        beside = [
+            n for n in top if self.is_matrix(n) or is_plain or (_is_large(n) and not is_ratio)
+        ]
         inside = [node for node in top if node not in beside]
         return mul(div(mul(*above, *inside), mul(*below)), *beside)
 
@@ -214,8 +260,13 @@ class Algebra:
         number = abs(terms[0].coefficient)
         for term in terms[1:]:
             number /= (term.coefficient / number).denominator
-        bases = dict.fromkeys(b for term in terms for b, _ in term.factors if not self.is_matrix(b) and allowed(b))
-        lowest = ((base, min(dict(term.factors).get(base, Fraction(0)) for term in terms)) for base in bases)
+        bases = dict.fromkeys(
+            b for term in terms for b, _ in term.factors if not self.is_matrix(b) and allowed(b)
+        )
+        lowest = (
+            (base, min(dict(term.factors).get(base, Fraction(0)) for term in terms))
+            for base in bases
+        )
         return Term(number, tuple(pair for pair in lowest if pair[1]))
 
     def divided(self, terms: list[Term], divisor: Term) -> list[Term]:
@@ -224,7 +275,9 @@ class Algebra:
     def quotient(self, top: list[Term], bottom: list[Term]) -> Node:
         """A fraction with common factors cancelled and the fewest minus signs."""
         shared = self.common_factor([*top, *bottom], lambda base: True)
-        if all(term.coefficient < 0 for term in bottom) or (bottom[0].coefficient < 0 and all(t.coefficient < 0 for t in top)):
+        if all(term.coefficient < 0 for term in bottom) or (
+            bottom[0].coefficient < 0 and all(t.coefficient < 0 for t in top)
+        ):
             shared = shared.times(-1)
         top, bottom = (self.leading_plus(self.divided(side, shared)) for side in (top, bottom))
         if top[1:] and all(term.coefficient < 0 for term in top):
@@ -237,7 +290,9 @@ class Algebra:
             return neg(div(self.build(negated(top)), self.build(bottom)))
         return div(self.build(top), self.build(bottom))
 
-    def by_factor(self, terms: list[Term], test: Callable[[Node], object]) -> dict[Term, list[Term]]:
+    def by_factor(
+        self, terms: list[Term], test: Callable[[Node], object]
+    ) -> dict[Term, list[Term]]:
         """The terms grouped by their factors that pass a test: the coefficient of each such part."""
         groups: dict[Term, list[Term]] = {}
         for term in terms:

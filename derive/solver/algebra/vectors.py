@@ -20,7 +20,9 @@ def without_norms(node: Node) -> Node:
         vector = node.args[0].args[0]
         return mul(transpose(vector), vector)
     if node.kind == "mul" and any(arg.kind == "mul" for arg in node.args):
-        return mul(*(part for arg in node.args for part in (arg.args if arg.kind == "mul" else (arg,))))
+        return mul(
+            *(part for arg in node.args for part in (arg.args if arg.kind == "mul" else (arg,)))
+        )
     return node
 
 
@@ -40,12 +42,18 @@ def turned(board: Board, node: Node) -> Node:
 
 
 def is_symmetric(board: Board, node: Node) -> bool:
-    return len(set(shape_of(node, board.context.shapes))) == 1 and board.proves(equal(transpose(node), node))
+    return len(set(shape_of(node, board.context.shapes))) == 1 and board.proves(
+        equal(transpose(node), node)
+    )
 
 
 def with_transposes_down(board: Board, node: Node) -> Node:
     node = node.map(lambda arg: with_transposes_down(board, arg))
-    return turned(board, node.args[0]) if node.kind == "transpose" and node.args[0].kind in ("add", "mul", "neg") else node
+    return (
+        turned(board, node.args[0])
+        if node.kind == "transpose" and node.args[0].kind in ("add", "mul", "neg")
+        else node
+    )
 
 
 @dataclass
@@ -66,13 +74,19 @@ class Vectors:
     def form(self, node: Node) -> Form:
         algebra, form = self.algebra, Form()
         for term in algebra.terms(node, lambda bracket, _: self.unknown.text in bracket.names):
-            operators, rest = term.part(lambda b: b.kind in ("sum", "expect") and self.unknown.text in b.names)
+            operators, rest = term.part(
+                lambda b: b.kind in ("sum", "expect") and self.unknown.text in b.names
+            )
             if not operators.factors:
                 self._add(form, term)
                 continue
             operator = operators.factors[0][0]
             inner = self.form(body_of(operator))
-            for mine, theirs in ((form.constant, inner.constant), (form.linear, inner.linear), (form.quadratic, inner.quadratic)):
+            for mine, theirs in (
+                (form.constant, inner.constant),
+                (form.linear, inner.linear),
+                (form.quadratic, inner.quadratic),
+            ):
                 mine += algebra.multiply([rest], applied(algebra, operator, theirs))
         return Form(*map(algebra.collect, (form.constant, form.linear, form.quadratic)))
 
@@ -97,13 +111,20 @@ class Vectors:
             return
         if len(ours) < len(runs):
             raise Stuck("we do not handle products of several inner products with {}", unknown)
-        ours = [run if run[0] == row else [turned(self.board, factor) for factor in reversed(run)] for run in ours]
-        letters = ours[0][1:] + ([turned(self.board, f) for f in reversed(ours[1])] if ours[1:] else [])
+        ours = [
+            run if run[0] == row else [turned(self.board, factor) for factor in reversed(run)]
+            for run in ours
+        ]
+        letters = ours[0][1:] + (
+            [turned(self.board, f) for f in reversed(ours[1])] if ours[1:] else []
+        )
         is_quadratic = letters[-1:] == [unknown]
         middle = (letters[:-1] or [self.identity]) if is_quadratic else letters
         if len(ours) > 2 or ours[0][0] != row or unknown.text in mul(*middle).names:
             raise Stuck("the objective is not quadratic in {}", unknown)
-        part = Term(scalars.coefficient, (*scalars.factors, *((letter, _UNIT) for letter in middle)))
+        part = Term(
+            scalars.coefficient, (*scalars.factors, *((letter, _UNIT) for letter in middle))
+        )
         (form.quadratic if is_quadratic else form.linear).append(part)
 
     def grouped(self, terms: list[Term]) -> Term:
@@ -113,7 +134,9 @@ class Vectors:
             return terms[0] if terms else Term(Fraction(0))
         common = algebra.common_factor(terms, lambda base: self.board.sign(base) == ">")
         common = common.times(-1) if all(term.coefficient < 0 for term in terms) else common
-        return algebra.multiply([common], [algebra.as_factor(algebra.leading_plus(algebra.divided(terms, common)))])[0]
+        return algebra.multiply(
+            [common], [algebra.as_factor(algebra.leading_plus(algebra.divided(terms, common)))]
+        )[0]
 
     def between(self, left: Node | None, terms: list[Term], right: Node | None) -> list[Term]:
         ends = [[Term(_UNIT, ((end, _UNIT),) if end else ())] for end in (left, right)]
@@ -121,10 +144,18 @@ class Vectors:
 
     def built(self, form: Form) -> Node:
         row = transpose(self.unknown)
-        return self.algebra.build([*form.constant, *self.between(row, form.linear, None), *self.between(row, form.quadratic, self.unknown)])
+        return self.algebra.build(
+            [
+                *form.constant,
+                *self.between(row, form.linear, None),
+                *self.between(row, form.quadratic, self.unknown),
+            ]
+        )
 
     def expanded(self, node: Node) -> Node:
-        return self.algebra.build(self.algebra.terms(with_transposes_down(self.board, node), always))
+        return self.algebra.build(
+            self.algebra.terms(with_transposes_down(self.board, node), always)
+        )
 
     def as_squares(self, terms: list[Term], vector: Node) -> Node | None:
         """v' M v, with each B' B of M written as a squared norm."""
@@ -133,10 +164,20 @@ class Vectors:
             word, scalars = term.part(self.algebra.is_matrix)
             letters = [base for base, _ in word.factors if not IDENTITY.fullmatch(base.text)]
             half = len(letters) // 2
-            if [turned(self.board, letter) for letter in letters[:half]] != letters[::-1][:half] or any(letter.kind in ("sum", "expect") for letter in letters):
+            if [turned(self.board, letter) for letter in letters[:half]] != letters[::-1][
+                :half
+            ] or any(letter.kind in ("sum", "expect") for letter in letters):
                 return None
             image = mul(*letters[len(letters) - half :], vector)
-            square = mul(transpose(image), letters[half], image) if len(letters) % 2 else power(Node("fn", (image,), "norm"), 2)
+            square = (
+                mul(transpose(image), letters[half], image)
+                if len(letters) % 2
+                else power(Node("fn", (image,), "norm"), 2)
+            )
             built = self.algebra.built(scalars)
-            parts.append(square if not scalars.factors and scalars.coefficient == 1 else mul(built, *(square.args if square.kind == "mul" else [square])))
+            parts.append(
+                square
+                if not scalars.factors and scalars.coefficient == 1
+                else mul(built, *(square.args if square.kind == "mul" else [square]))
+            )
         return add(*parts)

@@ -18,7 +18,9 @@ from derive.solver.input.keys import Keys
 from derive.solver.input.table import Ratio, match_names, plain_name, ratio, read_columns
 
 
-def read_data(keys: Keys, parameters: list[Node], trees: list[Node], context: Context) -> Data | None:
+def read_data(
+    keys: Keys, parameters: list[Node], trees: list[Node], context: Context
+) -> Data | None:
     if "data" not in keys.values:
         return None
     matcher = _Matcher(keys, parameters, context)
@@ -41,16 +43,24 @@ class _Matcher:
         return self.keys.error("data", cause, name and f"{name} =")
 
     def _is_listed(self, name: str) -> bool:
-        return "#" in name or name in self.context.random or self.context.shapes.get(name, SCALAR)[0] != "1"
+        return (
+            "#" in name
+            or name in self.context.random
+            or self.context.shapes.get(name, SCALAR)[0] != "1"
+        )
 
     def _spellings(self, symbol: Node) -> list[str]:
         return [plain_name(data_key(symbol)), plain_name(latex(symbol))]
 
     def read(self) -> None:
         source, path = self.keys.values["data"], self.keys.data_path
-        listed = {name: self._spellings(s) for name, s in self.symbols.items() if self._is_listed(name)}
+        listed = {
+            name: self._spellings(s) for name, s in self.symbols.items() if self._is_listed(name)
+        }
         if path is not None:
-            columns = read_columns(path, listed or {n: self._spellings(s) for n, s in self.symbols.items()})
+            columns = read_columns(
+                path, listed or {n: self._spellings(s) for n, s in self.symbols.items()}
+            )
             if missing := [data_key(self.symbols[name]) for name in listed if name not in columns]:
                 raise DeriveError(f"{path}: there is no column for {', '.join(missing)}")
             for name, column in columns.items():
@@ -68,14 +78,23 @@ class _Matcher:
     def _read_entry(self, key: str, value: Any) -> None:
         ratios, written = self._ratios(value, key), plain_name(key)
         named = [name for name, s in self.symbols.items() if written in self._spellings(s)]
-        named = named or [n for n, s in self.symbols.items() if written.lower() in map(str.lower, self._spellings(s))]
+        named = named or [
+            n
+            for n, s in self.symbols.items()
+            if written.lower() in map(str.lower, self._spellings(s))
+        ]
         named.sort(key=lambda name: self._is_listed(name) != isinstance(ratios, list))
-        squared = [name for name, s in self.symbols.items() if written == plain_name(data_key(s)) + "^2"]
+        squared = [
+            name for name, s in self.symbols.items() if written == plain_name(data_key(s)) + "^2"
+        ]
         if not named and squared and isinstance(ratios, tuple) and ratios[0] >= 0:
             self.values[squared[0]] = power(Fraction(*ratios), Fraction(1, 2))
         elif not named:
             choices = [data_key(symbol) for symbol in self.symbols.values()]
-            hint = did_you_mean(key, choices) or f" It takes data for: {', '.join(choices) or 'nothing'}."
+            hint = (
+                did_you_mean(key, choices)
+                or f" It takes data for: {', '.join(choices) or 'nothing'}."
+            )
             raise self.fail(f"the problem has no known quantity {key}.{hint}", key)
         elif named[0] in self.values:
             raise self.fail(f"{key} is given twice", key)
@@ -87,7 +106,10 @@ class _Matcher:
         if isinstance(value, list | tuple | range) and depth < 2:
             if not value:
                 raise self.fail(f"{key} is empty", key)
-            return [self._ratios(item, f"entry {k} of {key}", depth + 1) for k, item in enumerate(value, 1)]
+            return [
+                self._ratios(item, f"entry {k} of {key}", depth + 1)
+                for k, item in enumerate(value, 1)
+            ]
         try:
             return (int(value), 1) if isinstance(value, int) else ratio(str(value))
         except ValueError:
@@ -95,9 +117,14 @@ class _Matcher:
 
     def _store(self, name: str, ratios: Any) -> None:
         key, shape = data_key(self.symbols[name]), self.context.shapes.get(name, SCALAR)
-        depth = (shape != SCALAR) + ("1" not in shape) + ("#" in name or name in self.context.random)
+        depth = (
+            (shape != SCALAR) + ("1" not in shape) + ("#" in name or name in self.context.random)
+        )
         if name.count("#") > 1:
-            raise self.fail(f"we take no data for {key}, which has two running indices; write it as a matrix", key)
+            raise self.fail(
+                f"we take no data for {key}, which has two running indices; write it as a matrix",
+                key,
+            )
         if _depths(ratios) != {depth}:
             wanted = ("one number", "a list of numbers", "a list of rows", "nothing")[depth]
             raise self.fail(f"{key} must be {wanted}", key)
@@ -118,7 +145,9 @@ class _Matcher:
     def _agree(self, size: str, value: int, origin: str) -> None:
         known = int(size) if size.isdigit() else self.values.setdefault(size, value)
         if known != value:
-            earlier = self.origins.get(size, f"the problem has {known}" if size.isdigit() else f"{size} = {known}")
+            earlier = self.origins.get(
+                size, f"the problem has {known}" if size.isdigit() else f"{size} = {known}"
+            )
             raise self.fail(f"the data are ragged: {earlier}, but {origin}")
         self.origins.setdefault(size, origin)
 
@@ -139,7 +168,9 @@ class _Matcher:
             for name in filter(given.__contains__, shapes.assigned):
                 rows = rows_of(given[name][0] if isinstance(given[name], list) else given[name])
                 origin = f"{data_key(self.symbols[name])} is {len(rows)} × {len(rows[0])}"
-                for size, count in zip(shapes.of_name(name), (len(rows), len(rows[0])), strict=True):
+                for size, count in zip(
+                    shapes.of_name(name), (len(rows), len(rows[0])), strict=True
+                ):
                     self._agree(size, count, origin)
         outcomes = self.values.pop("outcomes", 0)
         return Data(self.values, first_index, outcomes)
@@ -147,11 +178,15 @@ class _Matcher:
     def _place_family(self, name: str, length: int, origin: str, trees: list[Node]) -> int:
         """The index of the first value. The values must fill the range that the sums use."""
         members = [node.args[0] for tree in trees for node in tree.walk() if node.text == name]
-        index = next((n for member in members for n in member.names if n in self.context.ranges), None)
+        index = next(
+            (n for member in members for n in member.names if n in self.context.ranges), None
+        )
         over = self.context.ranges.get(index or "")
         low = rational(over.args[0]) if over and over.kind == "list" else None
         if over is None or low is None:
-            raise self.fail(f"we cannot tell which indices the values of {data_key(self.symbols[name])} belong to")
+            raise self.fail(
+                f"we cannot tell which indices the values of {data_key(self.symbols[name])} belong to"
+            )
         offsets = [_offset(member) for member in members if index in member.names]
         first = min(1, int(low) + min(offsets))
         count = next((term.text for term in summands(over.args[1]) if term.kind == "sym"), "0")
@@ -172,7 +207,11 @@ def _offset(index: Node) -> int:
 def _depths(ratios: Any) -> set[int]:
     if not isinstance(ratios, list):
         return {0}
-    return {1} if all(type(item) is tuple for item in ratios) else {1 + d for item in ratios for d in _depths(item)}
+    return (
+        {1}
+        if all(type(item) is tuple for item in ratios)
+        else {1 + d for item in ratios for d in _depths(item)}
+    )
 
 
 def _number(pair: Ratio) -> Value:

@@ -17,7 +17,9 @@ KEYS = (*TEXTS, *LISTS, "shapes", "data")
 _SPELLINGS = {"minimise": "minimize", "maximise": "maximize", "subject-to": "subject_to"}
 _BUILT_IN = Path(__file__).parents[2] / "problems"
 _CONTROL = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r", "\a": "a", "\v": "v"}
-_SWALLOWED = re.compile(r"[\b\f\a\v]|\t(?:heta|au|op|imes|ext|ilde|frac)|\r(?:ho|ight|Vert)|\n(?:u\b|abla|eq)")
+_SWALLOWED = re.compile(
+    r"[\b\f\a\v]|\t(?:heta|au|op|imes|ext|ilde|frac)|\r(?:ho|ight|Vert)|\n(?:u\b|abla|eq)"
+)
 
 
 def built_in() -> dict[str, Path]:
@@ -93,7 +95,11 @@ class Keys:
         if key not in ("title", "meaning") and (lost := _SWALLOWED.search(value)):
             letter = _CONTROL[lost[0][0]]
             kind = {"b": "a backspace", "t": "a tab"}.get(letter, "a control character")
-            fix = "single quotes" if self.path and key not in self.overridden else "a raw string, r'...'"
+            fix = (
+                "single quotes"
+                if self.path and key not in self.overridden
+                else "a raw string, r'...'"
+            )
             raise self.error(key, f"\\{letter} in double quotes is {kind}; use {fix}")
         return value if key in ("title", "meaning") else value.strip().strip("$")
 
@@ -102,7 +108,9 @@ class Keys:
         tasks = [task for task in TASKS if task in self.values]
         if len(tasks) != 1:
             found = f", not {' and '.join(tasks)}" if tasks else ""
-            raise DeriveError(f"{self.path or 'the problem'}: give one of {', '.join(TASKS)}{found}")
+            raise DeriveError(
+                f"{self.path or 'the problem'}: give one of {', '.join(TASKS)}{found}"
+            )
         return tasks[0]
 
     def text(self, key: str) -> str:
@@ -124,19 +132,27 @@ class Keys:
         data = self.values.get("data")
         if not isinstance(data, str | Path):
             return None
-        return self.path.parent / data if self.path and "data" not in self.overridden else Path(data)
+        return (
+            self.path.parent / data if self.path and "data" not in self.overridden else Path(data)
+        )
 
     @property
     def inputs(self) -> tuple[Path, ...]:
         return tuple(path for path in (self.path, self.data_path) if path)
 
-    def error(self, key: str, cause: str, source: str = "", span: tuple[int, int] | None = None) -> DeriveError:
+    def error(
+        self, key: str, cause: str, source: str = "", span: tuple[int, int] | None = None
+    ) -> DeriveError:
         """An error that names the file, line and key, and marks the part at fault."""
         place = key
         if self.path and key not in self.overridden:
             starts = re.compile(rf"\s*\[?\s*{re.escape(key[:6])}", re.IGNORECASE)
             first = next((k for k, line in enumerate(self.lines) if starts.match(line)), None)
-            holding = (k for k, line in enumerate(self.lines) if source and k >= (first or 0) and source in line)
+            holding = (
+                k
+                for k, line in enumerate(self.lines)
+                if source and k >= (first or 0) and source in line
+            )
             line = next(holding, first)
             place = f"{self.path}{'' if line is None else f':{line + 1}'}: {key}"
         return DeriveError(f"{place}: {cause}{_pointer(source, span) if span else ''}")

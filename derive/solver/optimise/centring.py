@@ -4,7 +4,14 @@ from fractions import Fraction
 
 from derive.meaning.names import accented, letter_of, without_index
 from derive.notation.tree import ONE, Node, div, equal, mul, power, sub, sym
-from derive.solver.algebra.linearity import body_of, count_of, covariance, flattened, single, with_body
+from derive.solver.algebra.linearity import (
+    body_of,
+    count_of,
+    covariance,
+    flattened,
+    single,
+    with_body,
+)
 from derive.solver.algebra.terms import Algebra, Term, negated
 from derive.solver.board import Board
 from derive.solver.derivation import Step, say
@@ -18,12 +25,27 @@ def with_covariances(algebra: Algebra, terms: list[Term]) -> list[Term]:
         if len(pair) != 2:
             continue
         first, second = map(body_of, pair)
-        rest = algebra.multiply([term], [single(base).inverted for base in pair[:1]], [single(pair[1]).inverted])[0]
-        joint = algebra.multiply([rest.times(-1)], [single(with_body(pair[0], algebra.tidy(mul(first, second))))])[0]
-        partner = next((t for t in terms if algebra.key(t) == algebra.key(joint) and t.coefficient == joint.coefficient), None)
+        rest = algebra.multiply(
+            [term], [single(base).inverted for base in pair[:1]], [single(pair[1]).inverted]
+        )[0]
+        joint = algebra.multiply(
+            [rest.times(-1)], [single(with_body(pair[0], algebra.tidy(mul(first, second))))]
+        )[0]
+        partner = next(
+            (
+                t
+                for t in terms
+                if algebra.key(t) == algebra.key(joint) and t.coefficient == joint.coefficient
+            ),
+            None,
+        )
         if partner:
-            named = algebra.multiply([rest.times(-1)], [single(covariance(first, second, pair[0].args[-1]))])
-            return with_covariances(algebra, [n for t in terms if t != term for n in (named if t == partner else [t])])
+            named = algebra.multiply(
+                [rest.times(-1)], [single(covariance(first, second, pair[0].args[-1]))]
+            )
+            return with_covariances(
+                algebra, [n for t in terms if t != term for n in (named if t == partner else [t])]
+            )
     return terms
 
 
@@ -41,7 +63,12 @@ class Centring:
         """For the equation of an intercept: its own coefficient is a count or a sum of weights."""
         algebra = board.algebra
         sums = [term.factors[-1][0] for term in others if len(term.factors) == 1]
-        if len(diagonal) != 1 or not sums or len(sums) < len(others) or any(s.kind != "sum" for s in sums):
+        if (
+            len(diagonal) != 1
+            or not sums
+            or len(sums) < len(others)
+            or any(s.kind != "sum" for s in sums)
+        ):
             return None
         total = Term(Fraction(1), diagonal[0].factors)
         if algebra.built(total) == algebra.build(count_of(algebra, sums[0])):
@@ -52,7 +79,12 @@ class Centring:
             return None
         centring = cls(board, sums[0], weight, total)
         columns = [centring.column_of(node) for node in sums]
-        is_plain = all(e > 0 or not weight.factors for column in columns for t in algebra.terms(column) for _, e in t.factors)
+        is_plain = all(
+            e > 0 or not weight.factors
+            for column in columns
+            for t in algebra.terms(column)
+            for _, e in t.factors
+        )
         return centring if is_plain and len({node.args[:2] for node in sums}) == 1 else None
 
     def column_of(self, total: Node) -> Node:
@@ -61,7 +93,10 @@ class Centring:
 
     def summed(self, *parts: Node) -> Node:
         algebra = self.board.algebra
-        return with_body(self.operator, algebra.build(algebra.multiply([self.weight], *map(algebra.terms, parts))))
+        return with_body(
+            self.operator,
+            algebra.build(algebra.multiply([self.weight], *map(algebra.terms, parts))),
+        )
 
     def name_means(self, terms: list[Term]) -> list[Node]:
         """Name the mean of each column that is summed in these terms, and return the definitions."""
@@ -70,9 +105,17 @@ class Centring:
             is_plain = column.kind == "idx" and all(index.kind == "sym" for index in column.args)
             stem = sym(without_index(column.text)) if is_plain else sym(self._spare_letter())
             total = self.board.algebra.built(self.total)
-            body = div(self.summed(column), total) if self.weight.factors else mul(div(ONE, total), self.summed(column))
-            self.means[column] = board.name(body, accented(stem, r"\bar").text, r"\bar{u}", r"\bar{v}")
-            self.letters[column] = stem.text if "_" not in stem.text else stem.text.partition("{")[2].strip("}")
+            body = (
+                div(self.summed(column), total)
+                if self.weight.factors
+                else mul(div(ONE, total), self.summed(column))
+            )
+            self.means[column] = board.name(
+                body, accented(stem, r"\bar").text, r"\bar{u}", r"\bar{v}"
+            )
+            self.letters[column] = (
+                stem.text if "_" not in stem.text else stem.text.partition("{")[2].strip("}")
+            )
             definitions.append(equal(self.means[column], body))
         return definitions
 
@@ -83,17 +126,30 @@ class Centring:
     def in_means(self, terms: list[Term]) -> list[Term]:
         """Each sum of a column written as the total weight times its mean."""
         algebra = self.board.algebra
-        sums = {self.summed(column): algebra.multiply([self.total], [single(mean)])[0] for column, mean in self.means.items()}
+        sums = {
+            self.summed(column): algebra.multiply([self.total], [single(mean)])[0]
+            for column, mean in self.means.items()
+        }
         return algebra.collect(
             algebra.multiply(
                 [Term(term.coefficient)],
-                *([Term(Fraction(1), tuple((b, k * e) for b, k in sums.get(base, single(base)).factors))] for base, e in term.factors),
+                *(
+                    [
+                        Term(
+                            Fraction(1),
+                            tuple((b, k * e) for b, k in sums.get(base, single(base)).factors),
+                        )
+                    ]
+                    for base, e in term.factors
+                ),
             )[0]
             for term in terms
         )
 
     def _shortcut(self, first: Node, second: Node) -> list[Term]:
-        correction = self.board.algebra.multiply([self.total.times(-1)], [single(self.means[first])], [single(self.means[second])])
+        correction = self.board.algebra.multiply(
+            [self.total.times(-1)], [single(self.means[first])], [single(self.means[second])]
+        )
         return [single(self.summed(first, second)), *correction]
 
     def in_spreads(self, terms: list[Term]) -> list[Term]:
@@ -108,7 +164,9 @@ class Centring:
                     removed = algebra.multiply(rest, negated([total, correction]))
                     named = algebra.multiply(rest, [single(self.spread(first, second))])
                     position = terms.index(term)
-                    terms = algebra.collect([*terms[:position], *named, *terms[position:], *removed])
+                    terms = algebra.collect(
+                        [*terms[:position], *named, *terms[position:], *removed]
+                    )
         return terms
 
     def spread(self, first: Node, second: Node) -> Node:
@@ -116,15 +174,32 @@ class Centring:
             board, algebra = self.board, self.board.algebra
             gaps = [sub(column, self.means[column]) for column in (first, second)]
             weight = [algebra.built(self.weight)] if self.weight.factors else []
-            body = with_body(self.operator, mul(*weight, *([power(gaps[0], 2)] if first == second else gaps)))
+            body = with_body(
+                self.operator, mul(*weight, *([power(gaps[0], 2)] if first == second else gaps))
+            )
             shortcut = algebra.build(self._shortcut(first, second))
             letters = (self.letters[first], self.letters[second])
             label = (" " if letters[0][0] == "\\" and letters[1][0] != "\\" else "").join(letters)
             symbol = board.name(body, f"S_{{{label}}}", f"C_{{{label}}}", computed_as=shortcut)
             if self.spreads:
-                step = board.show(equal(symbol, body, shortcut), "name", say("Name {} in the same way.", say("the spread of {}", first) if first == second else say("the sum of products of {} and {}", first, second)))
+                step = board.show(
+                    equal(symbol, body, shortcut),
+                    "name",
+                    say(
+                        "Name {} in the same way.",
+                        say("the spread of {}", first)
+                        if first == second
+                        else say("the sum of products of {} and {}", first, second),
+                    ),
+                )
             else:
-                reason = say("Name the bracket. Expanding shows that it measures spread about the mean.")
-                step = board.show(equal(symbol, body, algebra.build(flattened(algebra, body)), shortcut), "name", reason)
+                reason = say(
+                    "Name the bracket. Expanding shows that it measures spread about the mean."
+                )
+                step = board.show(
+                    equal(symbol, body, algebra.build(flattened(algebra, body)), shortcut),
+                    "name",
+                    reason,
+                )
             self.spreads[first, second] = symbol, step
         return self.spreads[first, second][0]

@@ -12,7 +12,25 @@ from derive.solver.derivation import Phrase, say
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put, settle
 
 _LONGEST_VALUE = 45
-_FAR = (0, 1, -1, 2, -2, 3, -3, 5, -5, 10, -10, Fraction(1, 10), Fraction(-1, 10), 100, -100, Fraction(1, 1000), Fraction(-1, 1000))
+_FAR = (
+    0,
+    1,
+    -1,
+    2,
+    -2,
+    3,
+    -3,
+    5,
+    -5,
+    10,
+    -10,
+    Fraction(1, 10),
+    Fraction(-1, 10),
+    100,
+    -100,
+    Fraction(1, 1000),
+    Fraction(-1, 1000),
+)
 
 
 def simple_numbers() -> Iterator[Node]:
@@ -29,45 +47,76 @@ def value_at(board: Board, goal: Goal, point: Point) -> Node:
 def optimal_value(board: Board, goal: Goal, point: Point) -> None:
     """Shown only where it has a short form."""
     with board.attempt([]):
-        is_buried = any(node.kind == "sum" and board.involves_unknowns(node) for node in goal.body.walk())
+        is_buried = any(
+            node.kind == "sum" and board.involves_unknowns(node) for node in goal.body.walk()
+        )
         value = value_at(board, goal, point)
         if not is_buried and size(value) <= _LONGEST_VALUE:
-            board.show(equal(goal.marked(goal.head), value), "optimal-value", say("Put the solution into {} for the {}.", goal.line, goal.kind))
+            board.show(
+                equal(goal.marked(goal.head), value),
+                "optimal-value",
+                say("Put the solution into {} for the {}.", goal.line, goal.kind),
+            )
 
 
 def best_of(board: Board, goal: Goal, candidates: list[Point]) -> tuple[list[Point], Node]:
     values = [value_at(board, goal, point) for point in candidates]
-    claims = [equal(put(goal.head, explicit(goal, point)), value) for point, value in zip(candidates, values, strict=True)]
-    board.show(joined("and", claims), "compare", ["Compare the values there." if claims[1:] else "The value there."])
+    claims = [
+        equal(put(goal.head, explicit(goal, point)), value)
+        for point, value in zip(candidates, values, strict=True)
+    ]
+    board.show(
+        joined("and", claims),
+        "compare",
+        ["Compare the values there." if claims[1:] else "The value there."],
+    )
     best = [0]
     for k in range(1, len(values)):
         sign = board.sign(sub(values[k], values[best[0]]))
         if sign not in ("<", ">", "="):
-            raise Stuck("we cannot tell which of {} and {} is the larger", values[k], values[best[0]])
+            raise Stuck(
+                "we cannot tell which of {} and {} is the larger", values[k], values[best[0]]
+            )
         best = [*best, k] if sign == "=" else best if sign == goal.sign else [k]
     return [candidates[k] for k in best], values[best[0]]
 
 
-def stays_worse(board: Board, goal: Goal, value: Node, region: Sequence[Node], strictly: bool = True) -> bool:
+def stays_worse(
+    board: Board, goal: Goal, value: Node, region: Sequence[Node], strictly: bool = True
+) -> bool:
     """Show that in a region the objective is never as good as a value."""
     weak = r"\ge" if goal.sense > 0 else r"\le"
     wanted = (goal.sign,) if strictly else (goal.sign, weak)
     place = say("Where {}, the", tuple(region)) if region else ["Everywhere, the"]
     with board.supposing(*region):
         own = board.sign(goal.written)
-        if (own in wanted and board.sign(value) == "=") or (own in (goal.sign, weak) and board.sign(value) == "<>"[goal.sense < 0]):
-            board.show(extend(equal(goal.head, goal.written), own, ZERO), "bound", [*place, " objective keeps one sign."])
+        if (own in wanted and board.sign(value) == "=") or (
+            own in (goal.sign, weak) and board.sign(value) == "<>"[goal.sense < 0]
+        ):
+            board.show(
+                extend(equal(goal.head, goal.written), own, ZERO),
+                "bound",
+                [*place, " objective keeps one sign."],
+            )
             return True
         with board.attempt([]):
             gap = board.adviser.factored(sub(goal.body, value))
             if (sign := board.sign(gap)) in wanted:
-                board.show(extend(equal(sub(goal.head, value), gap), sign, ZERO), "bound", [*place, " gap to that value keeps one sign."])
+                board.show(
+                    extend(equal(sub(goal.head, value), gap), sign, ZERO),
+                    "bound",
+                    [*place, " gap to that value keeps one sign."],
+                )
                 return True
     return False
 
 
 def global_ending(board: Board, goal: Goal, best: list[Point], because: Phrase) -> Ending:
-    claim = say("this is the **unique global {}**", goal.optimiser) if len(best) == 1 else say("these are the **global {}s**", goal.optimiser)
+    claim = (
+        say("this is the **unique global {}**", goal.optimiser)
+        if len(best) == 1
+        else say("these are the **global {}s**", goal.optimiser)
+    )
     _state(board, goal, best, because + say(". So {}.", claim))
     return Ending("unique" if len(best) == 1 else "several", best)
 
@@ -78,7 +127,11 @@ def local_ending(board: Board, goal: Goal, best: list[Point], value: Node) -> En
         verdict = say("This is a **local {}**. We have not shown that it is global.", goal.kind)
     else:
         there = value_at(board, goal, rival)
-        board.show(extend(equal(put(goal.head, rival), there), "<>"[goal.sense < 0], value), "counterexample", ["But a point further away does better."])
+        board.show(
+            extend(equal(put(goal.head, rival), there), "<>"[goal.sense < 0], value),
+            "counterexample",
+            ["But a point further away does better."],
+        )
         verdict = say("So this is a **local {} that is not global**.", goal.kind)
     _state(board, goal, best[:1], verdict)
     return Ending("local-only", best[:1])
@@ -87,16 +140,29 @@ def local_ending(board: Board, goal: Goal, best: list[Point], value: Node) -> En
 def _state(board: Board, goal: Goal, points: list[Point], reason: Phrase) -> None:
     """The result. It rests on the argument above, so it is written as the definition of the optimum."""
     if len(points) == 1:
-        settle(board, goal, {u: v for u, v in points[0].items() if goal.marks[u].text in board.variables})
+        settle(
+            board,
+            goal,
+            {u: v for u, v in points[0].items() if goal.marks[u].text in board.variables},
+        )
     board.conclude(goal.listing(points), "result", reason, boxed=not goal.is_stage)
 
 
 def _better_point(board: Board, goal: Goal, value: Node) -> Point | None:
     calculator, context = Calculator(Data()), board.context
-    if (goal.body.names | value.names) - {name for u in goal.unknowns for name in unsquared(u).names}:
+    if (goal.body.names | value.names) - {
+        name for u in goal.unknowns for name in unsquared(u).names
+    }:
         return _better_in_general(board, goal, value)
-    for numbers in islice(sorted(product(_FAR, repeat=min(len(goal.unknowns), 3)), key=lambda p: max(map(_FAR.index, p))), 1500):
-        point = dict(zip(goal.unknowns, map(num, (*numbers, *[0] * len(goal.unknowns))), strict=False))
+    for numbers in islice(
+        sorted(
+            product(_FAR, repeat=min(len(goal.unknowns), 3)), key=lambda p: max(map(_FAR.index, p))
+        ),
+        1500,
+    ):
+        point = dict(
+            zip(goal.unknowns, map(num, (*numbers, *[0] * len(goal.unknowns))), strict=False)
+        )
         claims = [*goal.domain, rel(goal.body, "<>"[goal.sense < 0], value)]
         if all(calculator.holds(put(claim, point), context) for claim in claims):
             return point

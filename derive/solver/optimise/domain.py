@@ -42,13 +42,22 @@ def interval_of(board: Board, goal: Goal, unknown: Node) -> Interval:
             holes.append(excess(fact))
             continue
         algebra = board.algebra
-        groups = algebra.by_factor(flattened(algebra, excess(fact)), lambda base: unknown.text in base.names)
+        groups = algebra.by_factor(
+            flattened(algebra, excess(fact)), lambda base: unknown.text in base.names
+        )
         constant = next((rest for part, rest in groups.items() if not part.factors), [])
         slopes = [rest for part, rest in groups.items() if part.factors == ((unknown, 1),)]
-        sign = board.sign(algebra.build(slopes[0])) if slopes and len(groups) == 1 + bool(constant) else ""
+        sign = (
+            board.sign(algebra.build(slopes[0]))
+            if slopes and len(groups) == 1 + bool(constant)
+            else ""
+        )
         if sign not in (">", "<"):
             raise Stuck("we can follow only simple bounds on {}, not {}", unknown, fact)
-        edge, is_low = Edge(algebra.quotient(negated(constant), slopes[0]), fact.text in STRICT), sign == ">"
+        edge, is_low = (
+            Edge(algebra.quotient(negated(constant), slopes[0]), fact.text in STRICT),
+            sign == ">",
+        )
         order = board.sign(sub(edge.place, edges[is_low].place)) if is_low in edges else sign
         if order not in (">", "<", "="):
             raise Stuck("we cannot tell which bound on {} is the tighter", unknown)
@@ -63,7 +72,8 @@ def is_convex(board: Board, goal: Goal) -> bool:
     return all(
         fact.text != r"\ne"
         and all(
-            [exponent for base, exponent in part.factors if base.kind in ("sym", "idx")] == [1] * len(part.factors)
+            [exponent for base, exponent in part.factors if base.kind in ("sym", "idx")]
+            == [1] * len(part.factors)
             and len(part.factors) < 2
             for part in algebra.by_factor(flattened(algebra, excess(fact)), board.involves_unknowns)
         )
@@ -71,14 +81,22 @@ def is_convex(board: Board, goal: Goal) -> bool:
     )
 
 
-def requirements(board: Board, goal: Goal, point: Point, strictly: bool = True) -> list[Node] | None:
+def requirements(
+    board: Board, goal: Goal, point: Point, strictly: bool = True
+) -> list[Node] | None:
     """What must be assumed for a point to lie in the domain, or None if it cannot."""
     values, needed = explicit(goal, point), []
     for fact in goal.domain:
         if not any(unknown.text in fact.names for unknown in point):
             continue
         quantity = put(excess(fact), values)
-        wanted = r"\ne" if fact.text == r"\ne" else r"\ge" if fact.text in STRICT and not strictly else ">"
+        wanted = (
+            r"\ne"
+            if fact.text == r"\ne"
+            else r"\ge"
+            if fact.text in STRICT and not strictly
+            else ">"
+        )
         sign = board.sign(quantity)
         if sign in (">", wanted) or (sign, wanted) in (("<", r"\ne"), ("=", r"\ge")):
             continue
@@ -97,7 +115,9 @@ def plainest(board: Board, quantity: Node, sign: str) -> Node:
     unsettled = [pair for pair, own in zip(factors, signs, strict=True) if own not in ("<", ">")]
     if len(unsettled) != 1 or (unsettled[0][1] % 2 == 0 and sign != r"\ne"):
         return rel(quantity, sign, ZERO)
-    flips = (number.coefficient < 0) + sum(own == "<" and e % 2 == 1 for (_, e), own in zip(factors, signs, strict=True))
+    flips = (number.coefficient < 0) + sum(
+        own == "<" and e % 2 == 1 for (_, e), own in zip(factors, signs, strict=True)
+    )
     base, flips = unsettled[0][0], 0 if sign == r"\ne" else flips
     if flips % 2 and base.kind == "add":
         algebra = board.algebra

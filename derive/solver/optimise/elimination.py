@@ -40,7 +40,13 @@ class Elimination:
         for equation in equations:
             steady, critical = factors_of(board, excess_of(equation.formula))
             moving = [base for base, _ in critical if any(u.text in base.names for u in unknowns)]
-            board.provide(*(rel(b, r"\ne", ZERO) for b, _ in critical if moving and b not in moving and not board.involves_unknowns(b)))
+            board.provide(
+                *(
+                    rel(b, r"\ne", ZERO)
+                    for b, _ in critical
+                    if moving and b not in moving and not board.involves_unknowns(b)
+                )
+            )
             if steady.coefficient and not moving:
                 if critical:
                     raise Stuck("whether {} can hold depends on the parameters", equation.formula)
@@ -50,7 +56,9 @@ class Elimination:
                 factored.append((equation, moving))
         if not factored:
             if unknowns:
-                raise Underdetermined("the first-order conditions do not determine {}", joined("and", unknowns))
+                raise Underdetermined(
+                    "the first-order conditions do not determine {}", joined("and", unknowns)
+                )
             return [{}]
         equations = [equation for equation, _ in factored]
         failures: list[Stuck] = []
@@ -66,7 +74,9 @@ class Elimination:
             return self._by_resultant(equations, unknowns)
         raise next((f for f in failures if isinstance(f, Underdetermined)), failures[0])
 
-    def _choices(self, factored: list[tuple[Equation, list[Node]]], unknowns: list[Node]) -> list[tuple[Equation, list[Node], Node | None]]:
+    def _choices(
+        self, factored: list[tuple[Equation, list[Node]]], unknowns: list[Node]
+    ) -> list[tuple[Equation, list[Node], Node | None]]:
         """The likeliest moves first: an equation in one unknown, then one that is linear in some."""
         ranked = []
         for position, (equation, moving) in enumerate(factored):
@@ -76,28 +86,63 @@ class Elimination:
                 ranked.append(((2, 0, 0, position), (equation, moving, None)))
                 continue
             for unknown in present:
-                if any(node.kind == "sum" and unknown.text in node.names for node in moving[0].walk()) and unknown.args:
+                if (
+                    any(
+                        node.kind == "sum" and unknown.text in node.names
+                        for node in moving[0].walk()
+                    )
+                    and unknown.args
+                ):
                     continue
                 is_linear = degree(substitute(moving[0], {unknown: sym("~")}), {"~"}) == 1
-                stage = 0 if len(present) == 1 else 1 if self.last and plain == [unknown] else 3 if is_linear else 4
-                ranked.append(((stage, unknown not in self.last, size(moving[0]) * (stage != 1), position), (equation, moving, unknown)))
+                stage = (
+                    0
+                    if len(present) == 1
+                    else 1
+                    if self.last and plain == [unknown]
+                    else 3
+                    if is_linear
+                    else 4
+                )
+                ranked.append(
+                    (
+                        (stage, unknown not in self.last, size(moving[0]) * (stage != 1), position),
+                        (equation, moving, unknown),
+                    )
+                )
         return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
 
-    def _by_cases(self, equation: Equation, moving: list[Node], others: list[Equation], unknowns: list[Node]) -> list[Point]:
+    def _by_cases(
+        self, equation: Equation, moving: list[Node], others: list[Equation], unknowns: list[Node]
+    ) -> list[Point]:
         cases = [rel(base, "=", ZERO) for base in moving]
-        self.board.show(joined("or", cases), "factor", say("Factor {}. A product is zero when one of its factors is.", equation.cited), [equation.formula])
+        self.board.show(
+            joined("or", cases),
+            "factor",
+            say("Factor {}. A product is zero when one of its factors is.", equation.cited),
+            [equation.formula],
+        )
         points = []
         for case in cases:
             step = self.board.given(case, "case", ["Take this case."])
             points += self.solve([Equation(case, step), *others], unknowns)
         return points
 
-    def _by_roots(self, equation: Equation, moving: list[Node], unknown: Node, others: list[Equation], unknowns: list[Node]) -> list[Point]:
+    def _by_roots(
+        self,
+        equation: Equation,
+        moving: list[Node],
+        unknown: Node,
+        others: list[Equation],
+        unknowns: list[Node],
+    ) -> list[Point]:
         board = self.board
         finder = Roots(board, unknown)
         roots = [root for base in moving for root in finder.of(base)]
         board.provide(*finder.assumed)
-        shown = tuple(plainest(board, condition.args[0], condition.text) for condition in finder.implied)
+        shown = tuple(
+            plainest(board, condition.args[0], condition.text) for condition in finder.implied
+        )
         with board.supposing(*finder.implied):
             roots = [root for root in dict.fromkeys(roots) if self._may_lie_inside(unknown, root)]
             if not roots:
@@ -107,27 +152,53 @@ class Elimination:
             step = equation.step
             if formula != equation.formula:
                 reason = say("Solve {} for {}", equation.cited, unknown)
-                reason += say("; the equation itself shows that {}", shown) if finder.implied else []
+                reason += (
+                    say("; the equation itself shows that {}", shown) if finder.implied else []
+                )
                 reason += say(", **provided {}**", tuple(finder.assumed)) if finder.assumed else []
                 step = board.show(formula, "isolate", [*reason, "."], [equation.formula])
             rest = [other for other in unknowns if other != unknown]
-            return [point for root in roots for point in self._with(unknown, root, step, others, rest, len(roots) > 1)]
+            return [
+                point
+                for root in roots
+                for point in self._with(unknown, root, step, others, rest, len(roots) > 1)
+            ]
 
     def _may_lie_inside(self, unknown: Node, root: Node) -> bool:
-        signs = [(fact.text, self.board.sign(put(excess(fact), {unknown: root}))) for fact in self.domain if unknown.text in fact.names]
-        return not any(sign == "=" or (wanted != r"\ne" and sign in ("<", r"\le")) for wanted, sign in signs)
+        signs = [
+            (fact.text, self.board.sign(put(excess(fact), {unknown: root})))
+            for fact in self.domain
+            if unknown.text in fact.names
+        ]
+        return not any(
+            sign == "=" or (wanted != r"\ne" and sign in ("<", r"\le")) for wanted, sign in signs
+        )
 
-    def _with(self, unknown: Node, root: Node, step: Step, others: list[Equation], rest: list[Node], is_case: bool) -> list[Point]:
+    def _with(
+        self,
+        unknown: Node,
+        root: Node,
+        step: Step,
+        others: list[Equation],
+        rest: list[Node],
+        is_case: bool,
+    ) -> list[Point]:
         board, solved = self.board, equal(unknown, root)
-        inherited = [put(fact, {unknown: root}) for fact in self.domain if unknown.text in fact.names]
+        inherited = [
+            put(fact, {unknown: root}) for fact in self.domain if unknown.text in fact.names
+        ]
         with board.supposing(*(fact for fact in inherited if board.involves_unknowns(fact))):
             reduced = []
             for other in others:
                 if unknown.text not in other.formula.names:
                     reduced.append(other)
                     continue
-                sides = [pushed(board.algebra, put(side, {unknown: root})) for side in other.formula.args]
-                formula = rel(board.adviser.simplest(sides[0]), "=", board.adviser.simplest(sides[-1]))
+                sides = [
+                    pushed(board.algebra, put(side, {unknown: root})) for side in other.formula.args
+                ]
+                formula = rel(
+                    board.adviser.simplest(sides[0]), "=", board.adviser.simplest(sides[-1])
+                )
                 if formula.args[0] == formula.args[1]:
                     continue
                 reason = say("Put {} into {}.", solved if is_case else step, other.cited)
@@ -137,7 +208,11 @@ class Elimination:
                         return []
                     if board.sign(excess_of(formula)) == "=":
                         continue
-                reduced.append(Equation(formula, board.show(formula, "substitute", reason, [solved, other.formula])))
+                reduced.append(
+                    Equation(
+                        formula, board.show(formula, "substitute", reason, [solved, other.formula])
+                    )
+                )
             points = self.solve(reduced, rest)
         return [point | {unknown: self._finished(root, point)} for point in points]
 
@@ -147,11 +222,20 @@ class Elimination:
 
     def _by_resultant(self, equations: list[Equation], unknowns: list[Node]) -> list[Point]:
         board = self.board
-        for first, second in combinations(equations, 2) if len(unknowns) == 2 == len(equations) else ():
-            free = board.adviser.eliminant(excess_of(first.formula), excess_of(second.formula), unknowns[1])
+        for first, second in (
+            combinations(equations, 2) if len(unknowns) == 2 == len(equations) else ()
+        ):
+            free = board.adviser.eliminant(
+                excess_of(first.formula), excess_of(second.formula), unknowns[1]
+            )
             if free is not None and free != ZERO:
                 formula = rel(free, "=", ZERO)
-                reason = say("Eliminate {} between {} and {}, by their resultant.", unknowns[1], first.cited, second.cited)
+                reason = say(
+                    "Eliminate {} between {} and {}, by their resultant.",
+                    unknowns[1],
+                    first.cited,
+                    second.cited,
+                )
                 step = board.show(formula, "eliminate", reason, [first.formula, second.formula])
                 return self.solve([Equation(formula, step), *equations], unknowns)
         raise Stuck("we cannot solve the first-order conditions")

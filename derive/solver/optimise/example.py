@@ -7,7 +7,21 @@ from derive.kernel.concrete.matrices import Matrix, entries
 from derive.kernel.concrete.numbers import Value
 from derive.kernel.data import Calculator, as_decimal, as_tree, is_tidy
 from derive.meaning.names import letter_of, without_index
-from derive.notation.tree import BINDERS, MOMENTS, Node, equal, extend, in_brackets, joined, num, rel, size, substitute, sym, unique
+from derive.notation.tree import (
+    BINDERS,
+    MOMENTS,
+    Node,
+    equal,
+    extend,
+    in_brackets,
+    joined,
+    num,
+    rel,
+    size,
+    substitute,
+    sym,
+    unique,
+)
 from derive.solver.board import Board, Stuck, unsquared
 from derive.solver.derivation import Phrase, Step, say
 
@@ -55,13 +69,25 @@ class Example:
             return rel(name, r"\approx", as_tree(value, rounded=True))
         folded = formula and self.calculator.folded(unsquared(formula), self.board.context)
         is_readable = folded is not None and not folded.names and size(folded) < 60
-        is_readable = is_readable and all(len(n.text) < 8 for n in (folded or name).walk() if n.kind == "num")
+        is_readable = is_readable and all(
+            len(n.text) < 8 for n in (folded or name).walk() if n.kind == "num"
+        )
         written = self.calculator.written(value)
-        chain = equal(name, *([folded] if folded and is_readable and not folded.has("matrix") else []), written)
+        chain = equal(
+            name,
+            *([folded] if folded and is_readable and not folded.has("matrix") else []),
+            written,
+        )
         is_awkward = written.has("div") and any(entry.denominator > 24 for entry in entries(value))
         return extend(chain, r"\approx", as_tree(value, rounded=True)) if is_awkward else chain
 
-    def show_values(self, pairs: Sequence[tuple[Node, Node | None]], rule: str, reason: Phrase, boxed: bool = False) -> None:
+    def show_values(
+        self,
+        pairs: Sequence[tuple[Node, Node | None]],
+        rule: str,
+        reason: Phrase,
+        boxed: bool = False,
+    ) -> None:
         formulas = [formula for name, written in pairs if (formula := self.worked(name, written))]
         if formulas:
             self.show(joined("and", formulas), rule, reason, boxed)
@@ -70,7 +96,9 @@ class Example:
         board, data = self.board, self.calculator.data
         board.section("Worked example")
         shown, long = [], []
-        for symbol in sorted(board.problem.parameters, key=lambda s: (len(letter_of(s.text)) > 1, s.text)):
+        for symbol in sorted(
+            board.problem.parameters, key=lambda s: (len(letter_of(s.text)) > 1, s.text)
+        ):
             value = data.values.get(symbol.text)
             name = sym(without_index(symbol.text))
             if isinstance(value, Column | list):
@@ -78,7 +106,14 @@ class Example:
                 rows = [entries(value[k]) for k in range(len(value))] if is_short else []
                 if is_short:
                     is_plain = isinstance(value, Column)
-                    shown.append(equal(name, in_brackets(as_decimal(row[0]) for row in rows) if is_plain else as_decimal(Matrix(rows))))
+                    shown.append(
+                        equal(
+                            name,
+                            in_brackets(as_decimal(row[0]) for row in rows)
+                            if is_plain
+                            else as_decimal(Matrix(rows)),
+                        )
+                    )
                 long += [] if is_short else [name]
             elif value is not None and symbol.text not in board.context.ranges:
                 is_count = any(symbol.text in over.names for over in board.context.ranges.values())
@@ -94,12 +129,24 @@ class Example:
     def add_up(self, formulas: Sequence[Node]) -> None:
         board = self.board
         trees = [*formulas, *(formula for _, formula in board.named)]
-        counts = [sym(name) for over in board.context.ranges.values() for name in sorted(over.names)]
-        totals = unique(node for tree in trees for node in _outermost(tree) if not board.involves_unknowns(node))
-        totals = [node for node in totals if not node.names & {d.head.text for d in board.context.definitions}]
+        counts = [
+            sym(name) for over in board.context.ranges.values() for name in sorted(over.names)
+        ]
+        totals = unique(
+            node for tree in trees for node in _outermost(tree) if not board.involves_unknowns(node)
+        )
+        totals = [
+            node
+            for node in totals
+            if not node.names & {d.head.text for d in board.context.definitions}
+        ]
         if len(totals) <= 2 * MOST_LISTED:
             pairs = [(node, None) for node in unique([*counts, *sorted(totals, key=size)])]
-            self.show_values(pairs, "add-up", ["Average over the outcomes." if self.calculator.data.outcomes else "Add up."])
+            self.show_values(
+                pairs,
+                "add-up",
+                ["Average over the outcomes." if self.calculator.data.outcomes else "Add up."],
+            )
 
     def named_quantities(self) -> None:
         self.show_values(self.board.named, "evaluate", say("The quantities that we named."))

@@ -67,7 +67,9 @@ class Goal:
         return put(node, {unknown: self.marks[unknown] for unknown in self.unknowns})
 
     def partial(self, *variables: Node) -> Node:
-        is_prime = len(self.arguments) == 1 and not variables[0].args and "^" not in variables[0].text
+        is_prime = (
+            len(self.arguments) == 1 and not variables[0].args and "^" not in variables[0].text
+        )
         result = self.head if is_prime else sym(self.name)
         for variable in variables:
             result = Node("deriv", (result, variable), style="'" if is_prime else "")
@@ -77,7 +79,9 @@ class Goal:
         return replace(self, body=line.right, line=line)
 
     def stating(self, point: Point) -> Node:
-        return joined("and", (equal(self.marks[unknown], value) for unknown, value in point.items()))
+        return joined(
+            "and", (equal(self.marks[unknown], value) for unknown, value in point.items())
+        )
 
     def listing(self, points: Sequence[Point]) -> Node:
         """One point entry by entry, or several as tuples."""
@@ -118,20 +122,26 @@ class Ending:
 
 def head_of(name: str, unknowns: Sequence[Node]) -> Node:
     """A function of a whole family is written with no arguments."""
-    return sym(name) if any(unknown.kind != "sym" for unknown in unknowns) else call(name, *unknowns)
+    return (
+        sym(name) if any(unknown.kind != "sym" for unknown in unknowns) else call(name, *unknowns)
+    )
 
 
 def put(node: Node, values: Mapping[Node, Node]) -> Node:
     """Substitute at once. A family is replaced under every index."""
     families = [define(old, new) for old, new in values.items() if old.kind == "idx"]
-    return expand(substitute(node, {old: new for old, new in values.items() if old.kind != "idx"}), families)
+    return expand(
+        substitute(node, {old: new for old, new in values.items() if old.kind != "idx"}), families
+    )
 
 
 def explicit(goal: Goal, point: Point) -> Point:
     """With no optimum left in another's formula."""
     done: Point = {}
     for unknown, value in point.items():
-        done[unknown] = put(value, {goal.marks[earlier]: formula for earlier, formula in done.items()})
+        done[unknown] = put(
+            value, {goal.marks[earlier]: formula for earlier, formula in done.items()}
+        )
     return done
 
 

@@ -13,9 +13,17 @@ def differentiate(board: Board, goal: Goal) -> list[Step]:
     for unknown in goal.unknowns:
         rules = Differentiator(board.algebra, unknown)
         slope = board.algebra.build(rules.of(goal.body))
-        name = next((rule for rule in ("quotient", "product", "chain", "power") if rule in rules.rules), "")
+        name = next(
+            (rule for rule in ("quotient", "product", "chain", "power") if rule in rules.rules), ""
+        )
         reason = _reason(goal, unknown, rules, list(rules.rules) == earlier)
-        steps.append(board.show(equal(goal.partial(unknown), slope), f"{name}-rule" if name else "differentiate", reason))
+        steps.append(
+            board.show(
+                equal(goal.partial(unknown), slope),
+                f"{name}-rule" if name else "differentiate",
+                reason,
+            )
+        )
         earlier = list(rules.rules)
     return steps
 
@@ -24,16 +32,30 @@ def _reason(goal: Goal, unknown: Node, rules: Differentiator, is_repeat: bool) -
     used, factors = rules.rules, tuple(rules.inner_factors)
     is_short = 0 < len(factors) <= 2 and sum(map(size, factors)) < 16
     if is_repeat:
-        return say("Likewise in {}", unknown) + (say("; this time the factor is {}.", factors) if is_short and len(factors) == 1 else ["."])
-    opening = say("Differentiate {}", goal.line) + (say(" in {}", unknown) if len(goal.arguments) > 1 or unknown.args else [])
+        return say("Likewise in {}", unknown) + (
+            say("; this time the factor is {}.", factors)
+            if is_short and len(factors) == 1
+            else ["."]
+        )
+    opening = say("Differentiate {}", goal.line) + (
+        say(" in {}", unknown) if len(goal.arguments) > 1 or unknown.args else []
+    )
     opening += [" term by term"] * ("termwise" in used and "own term" not in used)
     named = [rule for rule in ("product", "quotient", "power") if rule in used]
-    if named and (named[0] != "power" or not ("chain" in used or goal.body.has("sum", "expect", "var"))):
+    if named and (
+        named[0] != "power" or not ("chain" in used or goal.body.has("sum", "expect", "var"))
+    ):
         opening += [f", by the {named[0]} rule"]
     if "own term" in used:
         opening += say("; only one term of each sum holds {}", unknown)
     elif "chain" in used:
-        opening += say("; the chain rule supplies {} {}", "factors" if factors[1:] else "a factor", factors) if is_short else [", with the chain rule"]
+        opening += (
+            say(
+                "; the chain rule supplies {} {}", "factors" if factors[1:] else "a factor", factors
+            )
+            if is_short
+            else [", with the chain rule"]
+        )
     elif goal.body.has("expect", "var", "cov"):
         opening += ["; the moments are constants"]
     return [*opening, "."]

@@ -31,7 +31,6 @@ from derive.solver.optimise.goal import Goal, conclusion
 from derive.solver.optimise.linear import Row, Solution
 
 
-
 def quadratic_part(algebra: Algebra, node: Node, names: set[str], wanted: int = 2) -> Node:
     """The terms of one degree in the named symbols, with squares left as squares."""
     if not node.names & names:
@@ -39,16 +38,24 @@ def quadratic_part(algebra: Algebra, node: Node, names: set[str], wanted: int = 
     if wanted == 2 and (node.kind == "var" or (node.kind == "pow" and node.args[1].text == "2")):
         linear = algebra.expand(quadratic_part(algebra, node.args[0], names, 1))
         is_negative = all(term.coefficient < 0 for term in linear)
-        return node.with_args((algebra.build(negated(linear) if is_negative else linear), node.args[1]))
+        return node.with_args(
+            (algebra.build(negated(linear) if is_negative else linear), node.args[1])
+        )
     varying = [k for k, arg in enumerate(node.args) if arg.names & names]
     if node.kind == "add":
         parts = (quadratic_part(algebra, arg, names, wanted) for arg in node.args)
         return add(*(part for part in parts if part != ZERO))
     if len(varying) == 1 and node.kind in ("neg", "mul", "div", "sum", "expect"):
         inner = quadratic_part(algebra, node.args[varying[0]], names, wanted)
-        return ZERO if inner == ZERO else node.with_args(inner if k in varying else arg for k, arg in enumerate(node.args))
+        return (
+            ZERO
+            if inner == ZERO
+            else node.with_args(inner if k in varying else arg for k, arg in enumerate(node.args))
+        )
     terms = flattened(algebra, node)
-    return algebra.build(t for t in terms if sum(e for base, e in t.factors if base.names & names) == wanted)
+    return algebra.build(
+        t for t in terms if sum(e for base, e in t.factors if base.names & names) == wanted
+    )
 
 
 def is_sum_of_squares(board: Board, goal: Goal) -> bool:
@@ -72,12 +79,19 @@ def again(slopes: Sequence[Step]) -> Phrase:
 class System:
     """The constant Hessian of a quadratic objective, as a scale times its equations' coefficients."""
 
-    def __init__(self, board: Board, goal: Goal, slopes: list[Step], rows: list[Row], scales: list[Term]) -> None:
+    def __init__(
+        self, board: Board, goal: Goal, slopes: list[Step], rows: list[Row], scales: list[Term]
+    ) -> None:
         self.board, self.goal, self.slopes, self.scale = board, goal, slopes, scales[0]
         algebra = board.algebra
         self.coefficients = matrix(map(algebra.build, row.coefficients) for row in rows)
-        self.matrix = matrix([algebra.build(algebra.multiply([self.scale], c)) for c in row.coefficients] for row in rows)
-        self.slope_at_zero = column(algebra.build(algebra.multiply([self.scale], negated(row.right))) for row in rows)
+        self.matrix = matrix(
+            [algebra.build(algebra.multiply([self.scale], c)) for c in row.coefficients]
+            for row in rows
+        )
+        self.slope_at_zero = column(
+            algebra.build(algebra.multiply([self.scale], negated(row.right))) for row in rows
+        )
         self.symbol: Node | None = None
 
     def _scaled(self, node: Node) -> Node:
@@ -89,22 +103,56 @@ class System:
     def is_definite(self, solution: Solution) -> bool:
         board, goal = self.board, self.goal
         if len(goal.unknowns) == 1:
-            curvature = board.algebra.built(board.algebra.multiply([self.scale], [self._pivot(solution, 0)])[0])
+            curvature = board.algebra.built(
+                board.algebra.multiply([self.scale], [self._pivot(solution, 0)])[0]
+            )
             if board.sign(curvature) != goal.sign:
                 return False
             formula = extend(equal(goal.partial(*goal.unknowns * 2), curvature), goal.sign, ZERO)
-            board.show(formula, "second-derivative", say("The second derivative is {} everywhere, so {}.", goal.signed, conclusion(goal)))
+            board.show(
+                formula,
+                "second-derivative",
+                say(
+                    "The second derivative is {} everywhere, so {}.", goal.signed, conclusion(goal)
+                ),
+            )
             return True
         self.symbol = name_hessian(board, goal)
         shown = self._scaled(solution.matrix or self.coefficients)
-        board.show(equal(self.symbol, shown), "hessian", again(self.slopes) + say(". The Hessian does not depend on {}.", goal.unknowns if len(goal.unknowns) < 4 else "the unknowns"))
-        if len(goal.unknowns) == 2 and solution.step and solution.step.formula.kind == "and" and self.coefficients.args[0].args[1] != ZERO:
+        board.show(
+            equal(self.symbol, shown),
+            "hessian",
+            again(self.slopes)
+            + say(
+                ". The Hessian does not depend on {}.",
+                goal.unknowns if len(goal.unknowns) < 4 else "the unknowns",
+            ),
+        )
+        if (
+            len(goal.unknowns) == 2
+            and solution.step
+            and solution.step.formula.kind == "and"
+            and self.coefficients.args[0].args[1] != ZERO
+        ):
             is_shown = self._by_pivots(self.symbol, solution)
         else:
-            is_shown = solution.matrix is not None and self._by_squares(self.symbol, solution.matrix)
-            is_shown = is_shown or by_minors(board, goal, self.symbol, self.matrix, may_assume=solution.matrix is not None)
+            is_shown = solution.matrix is not None and self._by_squares(
+                self.symbol, solution.matrix
+            )
+            is_shown = is_shown or by_minors(
+                board, goal, self.symbol, self.matrix, may_assume=solution.matrix is not None
+            )
         if is_shown:
-            board.remark(say("So {} is {} definite everywhere, {} is strictly {}, and {}.", self.symbol, goal.signed, sym(goal.name), goal.curved, conclusion(goal)))
+            board.remark(
+                say(
+                    "So {} is {} definite everywhere, {} is strictly {}, and {}.",
+                    self.symbol,
+                    goal.signed,
+                    sym(goal.name),
+                    goal.curved,
+                    conclusion(goal),
+                )
+            )
         return is_shown
 
     def _pivot(self, solution: Solution, position: int) -> Term:
@@ -122,19 +170,42 @@ class System:
         was_cleared = not solution.centring and bool(first.factors)
         minor = algebra.built(algebra.multiply([self.scale], [first])[0])
         square = algebra.multiply([self.scale], [self.scale])
-        determinant = algebra.built(algebra.multiply(square, [Term(Fraction(1)) if was_cleared else first], [second])[0])
+        determinant = algebra.built(
+            algebra.multiply(square, [Term(Fraction(1)) if was_cleared else first], [second])[0]
+        )
         if board.sign(minor) != goal.sign or board.sign(determinant) != ">":
             return False
         entry = board.fresh(f"{symbol.text}_{{{corner + 1}{corner + 1}}}")
         board.define(entry, goal.partial(*[goal.unknowns[corner]] * 2))
-        board.show(extend(equal(entry, minor), goal.sign, ZERO), "minor", say("This diagonal entry is {}.", goal.signed))
+        board.show(
+            extend(equal(entry, minor), goal.sign, ZERO),
+            "minor",
+            say("This diagonal entry is {}.", goal.signed),
+        )
         crossed = algebra.terms(Node("add", (mul(a, d), Node("neg", (mul(b, b),)))))
-        written = algebra.build(algebra.multiply(square, [algebra.as_factor(algebra.collect(crossed))]))
-        spreads = {name: expand(name, [d for d in board.context.definitions if d.head == name]) for name, _ in solution.centring.spreads.values()} if solution.centring else {}
-        chain = equal(Node("det", (symbol,)), written, determinant, substitute(determinant, spreads))
+        written = algebra.build(
+            algebra.multiply(square, [algebra.as_factor(algebra.collect(crossed))])
+        )
+        spreads = (
+            {
+                name: expand(name, [d for d in board.context.definitions if d.head == name])
+                for name, _ in solution.centring.spreads.values()
+            }
+            if solution.centring
+            else {}
+        )
+        chain = equal(
+            Node("det", (symbol,)), written, determinant, substitute(determinant, spreads)
+        )
         is_assumed = any(rel(pivot, ">", ZERO) in board.provisos for pivot in solution.pivots)
-        reason = say("A {} diagonal is not enough: the determinant must be positive too. It is", goal.signed)
-        board.show(extend(chain, ">", ZERO), "determinant", reason + [", under the same proviso." if is_assumed else "."])
+        reason = say(
+            "A {} diagonal is not enough: the determinant must be positive too. It is", goal.signed
+        )
+        board.show(
+            extend(chain, ">", ZERO),
+            "determinant",
+            reason + [", under the same proviso." if is_assumed else "."],
+        )
         return True
 
     def _by_squares(self, symbol: Node, coefficients: Node) -> bool:
@@ -142,7 +213,10 @@ class System:
         letter = board.fresh("v", "u", "d").text
         parts = [board.fresh(f"{letter}_{{{k}}}") for k in range(1, len(goal.unknowns) + 1)]
         names = {unknown.text for unknown in goal.unknowns}
-        form = substitute(quadratic_part(algebra, goal.written, names), dict(zip(goal.unknowns, parts, strict=True)))
+        form = substitute(
+            quadratic_part(algebra, goal.written, names),
+            dict(zip(goal.unknowns, parts, strict=True)),
+        )
         doubled = algebra.build(term.times(2) for term in algebra.terms(form))
         weak = r"\ge" if goal.sense > 0 else r"\le"
         if not goal.written.has("sum", *MOMENTS) or board.sign(doubled) not in (weak, goal.sign):
@@ -150,7 +224,11 @@ class System:
         vector = sym(letter)
         board.declare(vector, (str(len(parts)), "1"))
         board.define(vector, column(parts))
-        reason = say("For any vector {} with entries {}, the quadratic form is made of squares.", vector, tuple(parts) if len(parts) < 5 else say("{} to {}", parts[0], parts[-1]))
+        reason = say(
+            "For any vector {} with entries {}, the quadratic form is made of squares.",
+            vector,
+            tuple(parts) if len(parts) < 5 else say("{} to {}", parts[0], parts[-1]),
+        )
         # The step above has shown what the Hessian is.
         known = board.context.defining(Definition(symbol, self._scaled(coefficients)))
         formula = extend(equal(mul(transpose(vector), symbol, vector), doubled), weak, ZERO)
@@ -158,7 +236,13 @@ class System:
         if not verdict.confirmed:
             return False
         board.write(formula, "sum-of-squares", reason, verdict)
-        board.remark(say("A semidefinite matrix with an inverse is definite. Here {} has an inverse unless some {} makes every square vanish, as when the columns of data are linearly dependent.", coefficients, rel(vector, r"\ne", ZERO)))
+        board.remark(
+            say(
+                "A semidefinite matrix with an inverse is definite. Here {} has an inverse unless some {} makes every square vanish, as when the columns of data are linearly dependent.",
+                coefficients,
+                rel(vector, r"\ne", ZERO),
+            )
+        )
         return True
 
 
@@ -166,42 +250,73 @@ def leading_minors(board: Board, entries: Node) -> list[Node]:
     def determinant(rows: list[tuple[Node, ...]]) -> Node:
         if len(rows) == 1:
             return rows[0][0]
-        terms = [(k, mul(e, determinant([row[:k] + row[k + 1 :] for row in rows[1:]]))) for k, e in enumerate(rows[0]) if e != ZERO]
+        terms = [
+            (k, mul(e, determinant([row[:k] + row[k + 1 :] for row in rows[1:]])))
+            for k, e in enumerate(rows[0])
+            if e != ZERO
+        ]
         return add(*(Node("neg", (term,)) if k % 2 else term for k, term in terms))
 
     rows = [row.args for row in entries.args]
     if len(rows) > 5:
         raise Stuck("we take minors only of matrices with up to five rows")
     minors = [determinant([row[:k] for row in rows[:k]]) for k in range(1, len(rows) + 1)]
-    return [board.adviser.simplest(minor) if minor.names or minor.has("fn", "const") else board.algebra.build(board.algebra.expand(minor)) for minor in minors]
+    return [
+        board.adviser.simplest(minor)
+        if minor.names or minor.has("fn", "const")
+        else board.algebra.build(board.algebra.expand(minor))
+        for minor in minors
+    ]
 
 
-def by_minors(board: Board, goal: Goal, symbol: Node, entries: Node, may_assume: bool = False) -> bool:
+def by_minors(
+    board: Board, goal: Goal, symbol: Node, entries: Node, may_assume: bool = False
+) -> bool:
     """Show that a matrix is definite, by its diagonal or by its leading minors."""
     rows = [row.args for row in entries.args]
     if all(entry == ZERO for j, row in enumerate(rows) for k, entry in enumerate(row) if j != k):
         if any(board.sign(row[k]) != goal.sign for k, row in enumerate(rows)):
             return False
         signs = dict.fromkeys(rel(row[k], goal.sign, ZERO) for k, row in enumerate(rows))
-        board.show(joined("and", signs), "diagonal", say("It is diagonal, and each diagonal entry is {}.", goal.signed))
+        board.show(
+            joined("and", signs),
+            "diagonal",
+            say("It is diagonal, and each diagonal entry is {}.", goal.signed),
+        )
         return True
     minors = leading_minors(board, entries)
     wanted = [goal.sign if k % 2 == 0 else ">" for k in range(len(minors))]
-    unsettled = [rel(m, sign, ZERO) for m, sign in zip(minors, wanted, strict=True) if board.sign(m) != sign]
-    if unsettled and not (may_assume and all(board.sign(c.args[0]) in ("", r"\ne") for c in unsettled)):
+    unsettled = [
+        rel(m, sign, ZERO) for m, sign in zip(minors, wanted, strict=True) if board.sign(m) != sign
+    ]
+    if unsettled and not (
+        may_assume and all(board.sign(c.args[0]) in ("", r"\ne") for c in unsettled)
+    ):
         return False
     board.provide(*unsettled)
     blocks = [Node("det", (matrix(row[:k] for row in rows[:k]),)) for k in range(2, len(rows))]
     sides = zip([minors[0], *blocks, Node("det", (symbol,))], minors, wanted, strict=True)
-    claims = [extend(equal(block, minor), sign, ZERO) if block != minor else rel(minor, sign, ZERO) for block, minor, sign in sides]
-    reason = say("Its leading minors {}", "are all positive" if goal.sense > 0 else "alternate in sign, the first negative")
-    board.show(joined("and", claims), "minors", reason + (say(", **provided {}**.", tuple(unsettled)) if unsettled else ["."]))
+    claims = [
+        extend(equal(block, minor), sign, ZERO) if block != minor else rel(minor, sign, ZERO)
+        for block, minor, sign in sides
+    ]
+    reason = say(
+        "Its leading minors {}",
+        "are all positive" if goal.sense > 0 else "alternate in sign, the first negative",
+    )
+    board.show(
+        joined("and", claims),
+        "minors",
+        reason + (say(", **provided {}**.", tuple(unsettled)) if unsettled else ["."]),
+    )
     return True
 
 
 def second_derivatives(board: Board, goal: Goal, slopes: Sequence[Step]) -> Node:
     algebra = board.algebra
-    return matrix([derivative(algebra, slope.right, unknown) for unknown in goal.unknowns] for slope in slopes)
+    return matrix(
+        [derivative(algebra, slope.right, unknown) for unknown in goal.unknowns] for slope in slopes
+    )
 
 
 def is_curved(board: Board, goal: Goal, slopes: Sequence[Step]) -> bool:
@@ -213,7 +328,11 @@ def is_curved(board: Board, goal: Goal, slopes: Sequence[Step]) -> bool:
             return False
         reason = say("The second derivative is {} throughout the domain", goal.signed)
         reason += say(", and no term holds two of the {}.", unknown) if unknown.args else ["."]
-        board.show(extend(equal(goal.partial(unknown, unknown), curvature), goal.sign, ZERO), "second-derivative", reason)
+        board.show(
+            extend(equal(goal.partial(unknown, unknown), curvature), goal.sign, ZERO),
+            "second-derivative",
+            reason,
+        )
         return True
     failures: list[Stuck] = []
     with board.attempt(failures):
@@ -234,18 +353,36 @@ def is_weakly_curved(board: Board, goal: Goal, slopes: Sequence[Step]) -> bool:
 
         def along(node: Node) -> Node:
             slopes = (derivative(algebra, node, unknown) for unknown in goal.unknowns)
-            return add(*(mul(v, slope) for v, slope in zip(parts, slopes, strict=True) if slope != ZERO))
+            return add(
+                *(mul(v, slope) for v, slope in zip(parts, slopes, strict=True) if slope != ZERO)
+            )
 
         pieces = []
         for term in algebra.terms(goal.body):
             total, front = term.part(lambda base: base.kind == "sum")
-            operator = total.factors[0][0] if len(total.factors) == 1 and not board.involves_unknowns(algebra.built(front)) else None
-            bent = board.adviser.factored(along(along(operator.args[2] if operator else algebra.built(term))))
-            pieces += algebra.multiply([front], constants_out(algebra, operator, bent)) if operator else algebra.terms(bent)
+            operator = (
+                total.factors[0][0]
+                if len(total.factors) == 1 and not board.involves_unknowns(algebra.built(front))
+                else None
+            )
+            bent = board.adviser.factored(
+                along(along(operator.args[2] if operator else algebra.built(term)))
+            )
+            pieces += (
+                algebra.multiply([front], constants_out(algebra, operator, bent))
+                if operator
+                else algebra.terms(bent)
+            )
         form = algebra.build(pieces)
         if board.sign(form) not in (weak, goal.sign):
             raise Stuck("the curvature has no evident sign")
         symbol, vector = name_hessian(board, goal), column(parts)
-        reason = say("With {} for the Hessian, the curvature in any direction is made of squares.", symbol)
-        board.show(extend(equal(mul(transpose(vector), symbol, vector), form), weak, ZERO), "sum-of-squares", reason)
+        reason = say(
+            "With {} for the Hessian, the curvature in any direction is made of squares.", symbol
+        )
+        board.show(
+            extend(equal(mul(transpose(vector), symbol, vector), form), weak, ZERO),
+            "sum-of-squares",
+            reason,
+        )
     return not failures

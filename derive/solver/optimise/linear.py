@@ -48,7 +48,9 @@ class Row:
         return cls(coefficients, right)
 
     def formula(self, algebra: Algebra, unknowns: Sequence[Node]) -> Node:
-        left = algebra.regrouped({single(u): c for u, c in zip(unknowns, self.coefficients, strict=True) if c})
+        left = algebra.regrouped(
+            {single(u): c for u, c in zip(unknowns, self.coefficients, strict=True) if c}
+        )
         return rel(algebra.build(left), "=", algebra.build(algebra.leading_plus(self.right)))
 
 
@@ -78,7 +80,9 @@ class LinearSolver:
 
     def solve(self, equations: list[Equation]) -> Solution:
         rows = [self.row(equation.formula) for equation in equations]
-        if all(not c for j, row in enumerate(rows) for k, c in enumerate(row.coefficients) if j != k):
+        if all(
+            not c for j, row in enumerate(rows) for k, c in enumerate(row.coefficients) if j != k
+        ):
             self._separately(equations)
         elif len(rows) == 2:
             self._by_substitution(equations, rows)
@@ -95,10 +99,16 @@ class LinearSolver:
         self.solution.pivots.append(divisor)
         if divisor == ONE:
             return say("Rearrange {}", source)
-        reason = say("Divide {} by {}", source, divisor if size(divisor) < 14 else "the coefficient")
+        reason = say(
+            "Divide {} by {}", source, divisor if size(divisor) < 14 else "the coefficient"
+        )
         if sign in (">", "<", r"\ne"):
             is_obvious = not divisor.names or (size(divisor) < 4 and not divisor.has("sum"))
-            return reason + ([] if is_obvious else [", which is ", {">": "positive", "<": "negative"}.get(sign, "not zero")])
+            return reason + (
+                []
+                if is_obvious
+                else [", which is ", {">": "positive", "<": "negative"}.get(sign, "not zero")]
+            )
         if board.involves_unknowns(divisor):
             raise Stuck("the divisor {} may be zero", divisor)
         condition = rel(divisor, {r"\ge": ">", r"\le": "<"}.get(sign, self.wanted), ZERO)
@@ -107,24 +117,37 @@ class LinearSolver:
 
     def _separately(self, equations: list[Equation]) -> None:
         for unknown, equation in zip(self.unknowns, equations, strict=True):
-            self._divide(unknown, self._recognised(unknown, equation), self.boxed and len(equations) == 1)
+            self._divide(
+                unknown, self._recognised(unknown, equation), self.boxed and len(equations) == 1
+            )
         if self.boxed and len(equations) > 1:
             together = joined("and", (equal(*pair) for pair in self.solution.point.items()))
             self.solution.step = self.board.conclude(together, "result", ["Together."], boxed=True)
 
-    def _recognised(self, unknown: Node, equation: Equation, centring: Centring | None = None) -> Equation:
+    def _recognised(
+        self, unknown: Node, equation: Equation, centring: Centring | None = None
+    ) -> Equation:
         """The equation with its variances, covariances or spreads named."""
         row, algebra = self.row(equation.formula, [unknown]), self.algebra
         sides = [row.coefficients[0], row.right]
-        named = [centring.in_spreads(side) if centring else with_covariances(algebra, side) for side in sides]
+        named = [
+            centring.in_spreads(side) if centring else with_covariances(algebra, side)
+            for side in sides
+        ]
         if named == sides:
             return equation
         formula = Row([named[0]], named[1]).formula(algebra, [unknown])
-        reason = say("Write {} with these names.", equation.step) if centring else say("Recognise the variance and the covariance.")
+        reason = (
+            say("Write {} with these names.", equation.step)
+            if centring
+            else say("Recognise the variance and the covariance.")
+        )
         step = self.board.show(formula, "recognise", reason, [equation.formula])
         return Equation(step.formula, step)
 
-    def _divide(self, unknown: Node, equation: Equation, boxed: bool, earlier: Equation | None = None) -> None:
+    def _divide(
+        self, unknown: Node, equation: Equation, boxed: bool, earlier: Equation | None = None
+    ) -> None:
         algebra = self.algebra
         row = self.row(equation.formula, [unknown])
         reason = self._dividing(row.coefficients[0], equation.cited)
@@ -147,8 +170,16 @@ class LinearSolver:
     def _by_substitution(self, equations: list[Equation], rows: list[Row]) -> None:
         board, algebra = self.board, self.algebra
         options = [(j, k) for j, k in ((0, 0), (1, 1), (0, 1)) if rows[j].coefficients[k]]
-        j, k = min(options, key=lambda o: (o[0] != o[1], size(algebra.build(rows[o[0]].coefficients[o[1]]))))
-        first, second, row, other = self.unknowns[k], self.unknowns[1 - k], rows[j], equations[1 - j]
+        j, k = min(
+            options,
+            key=lambda o: (o[0] != o[1], size(algebra.build(rows[o[0]].coefficients[o[1]]))),
+        )
+        first, second, row, other = (
+            self.unknowns[k],
+            self.unknowns[1 - k],
+            rows[j],
+            equations[1 - j],
+        )
         moved = [*row.right, *algebra.multiply(negated(row.coefficients[1 - k]), [single(second)])]
         sums = [*row.right, *row.coefficients[1 - k]]
         centring = self.solution.centring = Centring.of(board, row.coefficients[k], sums)
@@ -159,35 +190,65 @@ class LinearSolver:
         elif self.solution.pivots[-1] == ONE:
             reason = say("Solve {} for {}", equations[j].cited, first)
         value = algebra.quotient(moved, row.coefficients[k])
-        isolated = board.show(equal(first, value), "isolate", [*reason, "."], [equations[j].formula])
+        isolated = board.show(
+            equal(first, value), "isolate", [*reason, "."], [equations[j].formula]
+        )
         reduced = self._substituted(other, isolated, second)
-        self._divide(second, self._recognised(second, reduced, centring), self.boxed, Equation(isolated.formula, isolated))
+        self._divide(
+            second,
+            self._recognised(second, reduced, centring),
+            self.boxed,
+            Equation(isolated.formula, isolated),
+        )
 
     def _substituted(self, equation: Equation, isolated: Step, unknown: Node) -> Equation:
         board, algebra, centring = self.board, self.algebra, self.solution.centring
-        sides, reason = list(equation.formula.args), say("Substitute {} into {}", isolated, equation.cited)
+        sides, reason = (
+            list(equation.formula.args),
+            say("Substitute {} into {}", isolated, equation.cited),
+        )
         if centring:
             sides = [algebra.build(centring.in_means(algebra.terms(side))) for side in sides]
-            summed = next((c for c in centring.means if equation.formula.contains(centring.summed(c))), None)
+            summed = next(
+                (c for c in centring.means if equation.formula.contains(centring.summed(c))), None
+            )
             if summed is not None:
                 total = centring.summed(summed)
-                reason += say(", using {}", equal(total, algebra.build(centring.in_means([single(total)]))))
+                reason += say(
+                    ", using {}", equal(total, algebra.build(centring.in_means([single(total)])))
+                )
         formula = substitute(rel(sides[0], "=", sides[1]), {isolated.left: isolated.right})
-        step = board.show(formula, "substitute", [*reason, "."], [isolated.formula, equation.formula])
+        step = board.show(
+            formula, "substitute", [*reason, "."], [isolated.formula, equation.formula]
+        )
         divisor = algebra.as_factor(algebra.terms(self.solution.pivots[0]))
         has_fraction = not centring and bool(divisor.factors)
-        terms = algebra.terms(Node("add", (step.left, Node("neg", (step.right,)))), lambda bracket, _: unknown.text in bracket.names)
+        terms = algebra.terms(
+            Node("add", (step.left, Node("neg", (step.right,)))),
+            lambda bracket, _: unknown.text in bracket.names,
+        )
         terms = algebra.multiply(terms, [divisor]) if has_fraction else terms
         row = Row.of(algebra, flattened(algebra, algebra.build(terms)), [unknown])
-        reason = say("Multiply by {} and collect", algebra.built(divisor)) if has_fraction else ["Collect"]
-        step = board.show(row.formula(algebra, [unknown]), "collect", reason + say(" the terms in {}.", unknown), [step])
+        reason = (
+            say("Multiply by {} and collect", algebra.built(divisor))
+            if has_fraction
+            else ["Collect"]
+        )
+        step = board.show(
+            row.formula(algebra, [unknown]),
+            "collect",
+            reason + say(" the terms in {}.", unknown),
+            [step],
+        )
         if not row.coefficients[0]:
             raise Singular
         return Equation(step.formula, step)
 
     def as_matrices(self, rows: list[Row]) -> tuple[Node, Node]:
         build = self.algebra.build
-        return matrix(map(build, row.coefficients) for row in rows), column(build(row.right) for row in rows)
+        return matrix(map(build, row.coefficients) for row in rows), column(
+            build(row.right) for row in rows
+        )
 
     def _by_matrix(self, equations: list[Equation], rows: list[Row]) -> None:
         board, count = self.board, str(len(rows))
@@ -196,26 +257,46 @@ class LinearSolver:
         if definitions:
             left, right = definitions.pop(), definitions.pop()
         shape: Shape = (count, count)
-        square, known = board.name(left, "A", "M", "G", shape=shape), board.name(right, "b", "c", "r", "d", shape=(count, "1"))
-        board.given(joined("and", [*definitions, equal(square, left), equal(known, right)]), "name", say("Gather the coefficients into a matrix, and the right-hand sides into a vector."))
-        system = board.show(equal(mul(square, vector), known), "matrix-form", say("The equations are then one matrix equation."), [e.formula for e in equations])
+        square, known = (
+            board.name(left, "A", "M", "G", shape=shape),
+            board.name(right, "b", "c", "r", "d", shape=(count, "1")),
+        )
+        board.given(
+            joined("and", [*definitions, equal(square, left), equal(known, right)]),
+            "name",
+            say("Gather the coefficients into a matrix, and the right-hand sides into a vector."),
+        )
+        system = board.show(
+            equal(mul(square, vector), known),
+            "matrix-form",
+            say("The equations are then one matrix equation."),
+            [e.formula for e in equations],
+        )
         determinant = Node("det", (square,))
         if not left.names and board.sign(determinant) == "=":
             raise Singular
         condition = rel(determinant, r"\ne", ZERO)
         solved = mul(power(square, -1), known)
-        reason = say("Multiply on the left by {}", power(square, -1)) + (say(", **provided {}**.", condition) if left.names else ["."])
+        reason = say("Multiply on the left by {}", power(square, -1)) + (
+            say(", **provided {}**.", condition) if left.names else ["."]
+        )
         formula = equal(vector, solved)
         # The step holds for any invertible matrix and any vector, so it is judged in that generality.
         letter = board.fresh(r"\xi", r"\zeta", shape=(count, "1"))
         general = replace(board.context, definitions=(), facts=())
-        verdict = board.judge(substitute(formula, {vector: letter}), [substitute(system.formula, {vector: letter})], general)
+        verdict = board.judge(
+            substitute(formula, {vector: letter}),
+            [substitute(system.formula, {vector: letter})],
+            general,
+        )
         if not verdict.confirmed:
             raise Stuck("we could not confirm {}", formula)
         self.solution.step = board.write(formula, "invert", reason, verdict, self.boxed)
         board.provisos += [condition] if left.names else []
         self.solution.matrix = square
-        self.solution.point = {u: Node("call", (solved,), f"(#)_{{{k}}}") for k, u in enumerate(self.unknowns, 1)}
+        self.solution.point = {
+            u: Node("call", (solved,), f"(#)_{{{k}}}") for k, u in enumerate(self.unknowns, 1)
+        }
 
 
 def _outer_products(board: Board, left: Node, right: Node) -> list[Node]:
@@ -227,13 +308,23 @@ def _outer_products(board: Board, left: Node, right: Node) -> list[Node]:
         return []
 
     def inside(entry: Node) -> Node:
-        return next((body for n in entry.walk() if n.kind == operator.kind for body in [n.args[2 if n.kind == "sum" else 0]]), ONE)
+        return next(
+            (
+                body
+                for n in entry.walk()
+                if n.kind == operator.kind
+                for body in [n.args[2 if n.kind == "sum" else 0]]
+            ),
+            ONE,
+        )
 
     weight = inside(top[0])
     entries = column(algebra.tidy(Node("div", (inside(entry), weight))) for entry in top)
     response = algebra.tidy(Node("div", (inside(right.args[0].args[0]), weight)))
     letter = board.fresh("z", "u", "s")
-    vector = Node("idx", operator.args[:1], letter.text + "_{#}") if operator.kind == "sum" else letter
+    vector = (
+        Node("idx", operator.args[:1], letter.text + "_{#}") if operator.kind == "sum" else letter
+    )
     board.declare(vector, (str(len(top)), "1"))
     board.define(vector, entries)
     weights = [weight] * (weight != ONE)

@@ -4,7 +4,22 @@ from fractions import Fraction
 from functools import cmp_to_key
 from typing import NamedTuple
 
-from derive.notation.tree import ONE, TWO, ZERO, Node, add, div, equal, extend, joined, mul, rel, size, sub, sym
+from derive.notation.tree import (
+    ONE,
+    TWO,
+    ZERO,
+    Node,
+    add,
+    div,
+    equal,
+    extend,
+    joined,
+    mul,
+    rel,
+    size,
+    sub,
+    sym,
+)
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.terms import Factor, Term, negated
 from derive.solver.board import Board, Stuck
@@ -41,7 +56,9 @@ def solve(board: Board, goal: Goal) -> Ending:
                 compare.optimal_value(board, goal, {unknown: line.roots[0]})
             return Ending("unique", [{unknown: line.roots[0]}], quantities=line.roots)
         if goal.held:
-            raise Stuck("for fixed {} there is no single best {}", joined("and", goal.held), unknown)
+            raise Stuck(
+                "for fixed {} there is no single best {}", joined("and", goal.held), unknown
+            )
         landmarks, trends = line.sign_table()
     return line.ending(landmarks, trends)
 
@@ -65,15 +82,37 @@ class Line:
                 if board.involves_unknowns(base):
                     raise Stuck("the factor {} may be zero", base)
                 board.provide(rel(base, ">", ZERO))
-                self.steady = algebra.multiply([self.steady], [Term(Fraction(1), ((base, exponent),))])[0]
+                self.steady = algebra.multiply(
+                    [self.steady], [Term(Fraction(1), ((base, exponent),))]
+                )[0]
         self.critical = [factor for factor in factors if self.unknown.text in factor[0].names]
-        if self.steady.coefficient < 0 and len(self.critical) == 1 and self.critical[0][1] == 1 and self.critical[0][0].kind == "add":
-            turned = algebra.build(algebra.leading_plus(negated(algebra.terms(self.critical[0][0]))))
+        if (
+            self.steady.coefficient < 0
+            and len(self.critical) == 1
+            and self.critical[0][1] == 1
+            and self.critical[0][0].kind == "add"
+        ):
+            turned = algebra.build(
+                algebra.leading_plus(negated(algebra.terms(self.critical[0][0])))
+            )
             self.steady, self.critical = self.steady.times(-1), [(turned, Fraction(1))]
         whole = algebra.built(Term(self.steady.coefficient, (*self.steady.factors, *self.critical)))
-        is_buried = any(node.kind == "sum" and self.unknown.text in node.names for node in whole.walk())
-        if algebra.terms(whole) != algebra.terms(self.slope.right) and not is_buried and (self.steady.factors or self.critical[1:] or not self.critical or self.critical[0][1] > 1):
-            has_fraction = any(e < 0 and self.unknown.text in b.names for b, e in self.steady.factors)
+        is_buried = any(
+            node.kind == "sum" and self.unknown.text in node.names for node in whole.walk()
+        )
+        if (
+            algebra.terms(whole) != algebra.terms(self.slope.right)
+            and not is_buried
+            and (
+                self.steady.factors
+                or self.critical[1:]
+                or not self.critical
+                or self.critical[0][1] > 1
+            )
+        ):
+            has_fraction = any(
+                e < 0 and self.unknown.text in b.names for b, e in self.steady.factors
+            )
             reason = "Put the terms over a common denominator." if has_fraction else "Factor."
             self.factored = board.show(equal(goal.partial(self.unknown), whole), "factor", [reason])
 
@@ -92,7 +131,12 @@ class Line:
         board.provide(*needed)
         self.roots = self._ordered(self.roots)
         if not self.roots:
-            board.remark(say("This is never zero{}, so there is no stationary point.", " inside the domain" if goal.domain else ""))
+            board.remark(
+                say(
+                    "This is never zero{}, so there is no stationary point.",
+                    " inside the domain" if goal.domain else "",
+                )
+            )
             return []
         with board.supposing(*map(goal.marked, domain.interior(goal.domain))):
             self._show_roots(finder, [*finder.assumed, *needed])
@@ -107,20 +151,51 @@ class Line:
             left = [term for term in terms if self.mark.text in algebra.built(term).names]
             sign = 1 if left[0].coefficient > 0 else -1
             right = algebra.leading_plus([term.times(-sign) for term in terms if term not in left])
-            arranged = rel(algebra.build(term.times(sign) for term in left), "=", algebra.build(right))
+            arranged = rel(
+                algebra.build(term.times(sign) for term in left), "=", algebra.build(right)
+            )
             if arranged.args[0] != self.mark:
-                opening = "Only the numerator can vanish" if any(e < 0 for _, e in self.steady.factors) else "Set the derivative to zero"
-                equation = board.show(arranged, "set-to-zero", [opening, "; move the known terms to the right." if right else "."], [equation]).formula
+                opening = (
+                    "Only the numerator can vanish"
+                    if any(e < 0 for _, e in self.steady.factors)
+                    else "Set the derivative to zero"
+                )
+                equation = board.show(
+                    arranged,
+                    "set-to-zero",
+                    [opening, "; move the known terms to the right." if right else "."],
+                    [equation],
+                ).formula
                 reason = say("Solve for {}", self.mark)
-            if finder.isolated is not None and len(self.roots) == 1 and goal.marked(finder.isolated).args[0] != equation.args[0]:
-                equation = board.show(goal.marked(finder.isolated), "isolate", say("Isolate {}.", goal.marked(finder.isolated.args[0])), [equation]).formula
+            if (
+                finder.isolated is not None
+                and len(self.roots) == 1
+                and goal.marked(finder.isolated).args[0] != equation.args[0]
+            ):
+                equation = board.show(
+                    goal.marked(finder.isolated),
+                    "isolate",
+                    say("Isolate {}.", goal.marked(finder.isolated.args[0])),
+                    [equation],
+                ).formula
         elif len(self.critical) > 1:
             reason = ["A product is zero when one of its factors is"]
         if finder.isolated is not None and len(self.critical) == 1:
             undone = finder.isolated.args[0]
-            reason = ["Exponentiate" if undone.text == "log" else "Take logarithms" if undone.text == "exp" or undone.args[0].kind == "const" else "Undo the power"]
+            reason = [
+                "Exponentiate"
+                if undone.text == "log"
+                else "Take logarithms"
+                if undone.text == "exp" or undone.args[0].kind == "const"
+                else "Undo the power"
+            ]
         if conditions:
-            reason += say(". This lies inside the domain {}", provided(board, conditions[0]) if not conditions[1:] else say("**provided {}**", tuple(dict.fromkeys(conditions))))
+            reason += say(
+                ". This lies inside the domain {}",
+                provided(board, conditions[0])
+                if not conditions[1:]
+                else say("**provided {}**", tuple(dict.fromkeys(conditions))),
+            )
         formula = joined("or", (equal(self.mark, root) for root in self.roots))
         board.show(formula, "solve", [*reason, "."], [equation])
         if board.slip and not goal.is_stage:
@@ -146,7 +221,15 @@ class Line:
                 board.box_last()
                 board.section("Is it a {}?", [goal.kind])
             if hessian.is_curved(board, goal, [self.slope]):
-                board.remark(say("So {} is strictly {}{}, and {}.", sym(goal.name), goal.curved, say(" in {}", self.unknown) if goal.held else "", conclusion(goal)))
+                board.remark(
+                    say(
+                        "So {} is strictly {}{}, and {}.",
+                        sym(goal.name),
+                        goal.curved,
+                        say(" in {}", self.unknown) if goal.held else "",
+                        conclusion(goal),
+                    )
+                )
                 return True
             self._by_one_crossing()
             return True
@@ -164,22 +247,76 @@ class Line:
         claims = [rel(rest, signs[0], ZERO)] * bool(self.steady.factors)
         if bracket == self.unknown and not claims:
             before, after = ("falls", "rises")[:: goal.sense]
-            board.remark(say("The second derivative settles nothing here. But {} changes sign once, so {} {} up to {} and {} after it, and {}.", self.factored, sym(goal.name), before, self.mark, after, conclusion(goal)))
+            board.remark(
+                say(
+                    "The second derivative settles nothing here. But {} changes sign once, so {} {} up to {} and {} after it, and {}.",
+                    self.factored,
+                    sym(goal.name),
+                    before,
+                    self.mark,
+                    after,
+                    conclusion(goal),
+                )
+            )
             return
-        claims.append(extend(equal(Node("deriv", (bracket, self.unknown), style="" if goal.held else "d"), change), signs[1], ZERO))
+        claims.append(
+            extend(
+                equal(
+                    Node("deriv", (bracket, self.unknown), style="" if goal.held else "d"), change
+                ),
+                signs[1],
+                ZERO,
+            )
+        )
         trend = "increasing" if signs[1] == ">" else "decreasing"
-        board.show(joined("and", claims), "sign-of-derivative", say("In {}, the factor {} is strictly {}, and the rest keeps one sign.", self.factored, bracket, trend))
+        board.show(
+            joined("and", claims),
+            "sign-of-derivative",
+            say(
+                "In {}, the factor {} is strictly {}, and the rest keeps one sign.",
+                self.factored,
+                bracket,
+                trend,
+            ),
+        )
         before, after = ("falls", "rises")[:: goal.sense]
-        board.remark(say("So the derivative changes sign once: {} {} up to {} and {} after it, and {}.", sym(goal.name), before, self.mark, after, conclusion(goal)))
+        board.remark(
+            say(
+                "So the derivative changes sign once: {} {} up to {} and {} after it, and {}.",
+                sym(goal.name),
+                before,
+                self.mark,
+                after,
+                conclusion(goal),
+            )
+        )
 
     def sign_table(self) -> tuple[list[Landmark | None], list[int]]:
         """The landmarks from left to right (None is infinity), and whether the objective rises between."""
         board, goal, interval = self.board, self.goal, self.interval
         divisors = [base for hole in interval.holes for base, _ in board.adviser.factors(hole)[1]]
-        holes = [root for base in divisors if self.unknown.text in base.names for root in Roots(board, self.unknown).of(base)]
-        inside = [hole for hole in holes if all(edge is None or board.sign(sub(hole, edge.place)) == sign for edge, sign in ((interval.low, ">"), (interval.high, "<")))]
-        middle = [Landmark(place, "stationary" if place in self.roots else "open") for place in self._ordered([*self.roots, *inside])]
-        ends = [edge and Landmark(edge.place, "closed" if edge.is_closed else "open") for edge in (interval.low, interval.high)]
+        holes = [
+            root
+            for base in divisors
+            if self.unknown.text in base.names
+            for root in Roots(board, self.unknown).of(base)
+        ]
+        inside = [
+            hole
+            for hole in holes
+            if all(
+                edge is None or board.sign(sub(hole, edge.place)) == sign
+                for edge, sign in ((interval.low, ">"), (interval.high, "<"))
+            )
+        ]
+        middle = [
+            Landmark(place, "stationary" if place in self.roots else "open")
+            for place in self._ordered([*self.roots, *inside])
+        ]
+        ends = [
+            edge and Landmark(edge.place, "closed" if edge.is_closed else "open")
+            for edge in (interval.low, interval.high)
+        ]
         landmarks = [ends[0], *middle, ends[1]]
         trends, claims = [], []
         for left, right in zip(landmarks, landmarks[1:], strict=False):
@@ -190,17 +327,30 @@ class Line:
                 raise Stuck("we cannot tell the sign of the derivative at {}", place)
             trends.append(1 if sign == ">" else -1)
             at = Node("at", (goal.partial(self.unknown), self.unknown, place))
-            claims.append(extend(equal(at, value), sign, ZERO) if size(value) < 25 else rel(at, sign, ZERO))
+            claims.append(
+                extend(equal(at, value), sign, ZERO) if size(value) < 25 else rel(at, sign, ZERO)
+            )
         if not goal.is_stage:
             board.section("Which is the {}?", [goal.kind])
-        board.show(joined("and", claims), "sign-table", say("The derivative keeps its sign between one of these points and the next, so test it once in each stretch." if middle else "The derivative keeps its sign, so test it once."))
+        board.show(
+            joined("and", claims),
+            "sign-table",
+            say(
+                "The derivative keeps its sign between one of these points and the next, so test it once in each stretch."
+                if middle
+                else "The derivative keeps its sign, so test it once."
+            ),
+        )
         return landmarks, trends
 
     def _between(self, left: Landmark | None, right: Landmark | None) -> Node:
         board = self.board
         if not any(mark and mark.place.names for mark in (left, right)):
             for candidate in compare.simple_numbers():
-                if all(mark is None or board.sign(sub(candidate, mark.place)) == sign for mark, sign in ((left, ">"), (right, "<"))):
+                if all(
+                    mark is None or board.sign(sub(candidate, mark.place)) == sign
+                    for mark, sign in ((left, ">"), (right, "<"))
+                ):
                     return candidate
         if left and right:
             return board.adviser.simplest(div(add(left.place, right.place), TWO))
@@ -220,21 +370,66 @@ class Line:
             sides = [(worsens[j] < 0) == (j < k) for j in (k - 1, k) if 0 <= j < len(worsens)]
             if mark is not None and mark.kind != "open":
                 other = "maximum" if goal.sense > 0 else "minimum"
-                kind = f"a local {goal.kind}" if all(sides) else "neither a maximum nor a minimum" if any(sides) else f"a local {other}"
+                kind = (
+                    f"a local {goal.kind}"
+                    if all(sides)
+                    else "neither a maximum nor a minimum"
+                    if any(sides)
+                    else f"a local {other}"
+                )
                 if mark.kind == "stationary" or all(sides):
-                    words.append(say("{}{} is {}", "the end " if mark.kind == "closed" else "", equal(self.unknown, mark.place), kind))
+                    words.append(
+                        say(
+                            "{}{} is {}",
+                            "the end " if mark.kind == "closed" else "",
+                            equal(self.unknown, mark.place),
+                            kind,
+                        )
+                    )
                 candidates += [{self.unknown: mark.place}] * all(sides)
                 continue
-            stretches = [j for j in (k - 1, k) if 0 <= j < len(worsens) and (worsens[j] < 0) == (j < k)]
-            tails += [[rel(self.unknown, sign, end.place) for end, sign in ((landmarks[j], ">"), (landmarks[j + 1], "<")) if end] for j in stretches]
+            stretches = [
+                j for j in (k - 1, k) if 0 <= j < len(worsens) and (worsens[j] < 0) == (j < k)
+            ]
+            tails += [
+                [
+                    rel(self.unknown, sign, end.place)
+                    for end, sign in ((landmarks[j], ">"), (landmarks[j + 1], "<"))
+                    if end
+                ]
+                for j in stretches
+            ]
         if words:
-            board.remark(["So ", *(part for k, phrase in enumerate(words) for part in ([", and " if k == len(words) - 1 else ", "] * (k > 0) + phrase)), "."])
+            board.remark(
+                [
+                    "So ",
+                    *(
+                        part
+                        for k, phrase in enumerate(words)
+                        for part in ([", and " if k == len(words) - 1 else ", "] * (k > 0) + phrase)
+                    ),
+                    ".",
+                ]
+            )
         if not candidates:
-            board.remark(say("From every point some small move improves {}, so there is **no {}**, not even a local one.", sym(goal.name), goal.kind))
+            board.remark(
+                say(
+                    "From every point some small move improves {}, so there is **no {}**, not even a local one.",
+                    sym(goal.name),
+                    goal.kind,
+                )
+            )
             return Ending("no-optimum")
         best, value = compare.best_of(board, goal, candidates)
         if not tails:
-            return compare.global_ending(board, goal, best, say("Towards each open end of the domain the objective only gets worse"))
+            return compare.global_ending(
+                board,
+                goal,
+                best,
+                say("Towards each open end of the domain the objective only gets worse"),
+            )
         if all(compare.stays_worse(board, goal, value, tail) for tail in tails):
-            return compare.global_ending(board, goal, best, say("No point further out does as well"))
+            return compare.global_ending(
+                board, goal, best, say("No point further out does as well")
+            )
         return compare.local_ending(board, goal, best, value)

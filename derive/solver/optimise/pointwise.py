@@ -1,6 +1,19 @@
 """An unknown function m(X): condition on X, and choose each value of m separately."""
 
-from derive.notation.tree import NOTHING, ZERO, Node, add, equal, extend, listed, power, rel, sub, substitute, sym
+from derive.notation.tree import (
+    NOTHING,
+    ZERO,
+    Node,
+    add,
+    equal,
+    extend,
+    listed,
+    power,
+    rel,
+    sub,
+    substitute,
+    sym,
+)
 from derive.solver.algebra.linearity import flattened
 from derive.solver.algebra.terms import degree, negated
 from derive.solver.board import Board, Stuck
@@ -14,15 +27,29 @@ def solve(board: Board, goal: Goal) -> Ending:
     algebra, unknown, mark = board.algebra, goal.unknowns[0], goal.optima[0]
     body, given = goal.body.args[0] if goal.body.kind == "expect" else ZERO, listed(*unknown.args)
     value = sym("~")
-    if len(goal.unknowns) > 1 or degree(substitute(body, {unknown: value}), {value.text}) != 2 or goal.sense < 0:
-        raise Stuck("we choose a whole function only to minimise the expectation of a quadratic in it")
+    if (
+        len(goal.unknowns) > 1
+        or degree(substitute(body, {unknown: value}), {value.text}) != 2
+        or goal.sense < 0
+    ):
+        raise Stuck(
+            "we choose a whole function only to minimise the expectation of a quadratic in it"
+        )
     inner = Node("expect", (body, given))
-    board.show(equal(goal.body, Node("expect", (inner, NOTHING))), "total-expectation", say("The law of total expectation: condition on {} first.", unknown.args))
+    board.show(
+        equal(goal.body, Node("expect", (inner, NOTHING))),
+        "total-expectation",
+        say("The law of total expectation: condition on {} first.", unknown.args),
+    )
     groups = algebra.by_factor(flattened(algebra, inner), lambda base: base == unknown)
     by_degree = {sum(e for _, e in part.factors): rest for part, rest in groups.items()}
     constant, slope, curvature = (by_degree.get(k, []) for k in (0, 1, 2))
     is_constant = say("Given {}, {} is a constant. ", unknown.args, unknown)
-    board.show(equal(inner, algebra.build(algebra.regrouped(groups))), "linearity", [*is_constant, "Expand, and use linearity."])
+    board.show(
+        equal(inner, algebra.build(algebra.regrouped(groups))),
+        "linearity",
+        [*is_constant, "Expand, and use linearity."],
+    )
     best = algebra.quotient(negated(slope), [term.times(2) for term in curvature])
     weight = algebra.as_factor(curvature)
     reason = say("Complete the square in {}", unknown)
@@ -31,18 +58,35 @@ def solve(board: Board, goal: Goal) -> Ending:
         reason += say(", {}", provided(board, condition))
 
     def gap_to(target: Node) -> Node:
-        return algebra.build(algebra.multiply([weight], [*algebra.terms(power(sub(target, unknown), 2))]))
+        return algebra.build(
+            algebra.multiply([weight], [*algebra.terms(power(sub(target, unknown), 2))])
+        )
 
     lost = algebra.multiply([weight.times(-1)], algebra.terms(power(best, 2)))
     rest = algebra.build(with_covariances(algebra, algebra.collect([*constant, *lost])))
     is_split = rest.kind == "var"
-    completed = board.show(equal(inner, add(gap_to(best), rest)), "complete-the-square", reason + [": what is left is the conditional variance." if is_split else "."])
-    reason = say("Each value of the function can be chosen separately. In {} only the square involves it, and the square is least when it is zero.", completed)
+    completed = board.show(
+        equal(inner, add(gap_to(best), rest)),
+        "complete-the-square",
+        reason + [": what is left is the conditional variance." if is_split else "."],
+    )
+    reason = say(
+        "Each value of the function can be chosen separately. In {} only the square involves it, and the square is least when it is zero.",
+        completed,
+    )
     board.conclude(equal(mark, best), "result", reason, boxed=True)
     board.define(mark, best)
     board.section("Is it a minimum?")
     least, excess = Node("expect", (rest, NOTHING)), Node("expect", (gap_to(mark), NOTHING))
-    reason = say("Any other choice adds a mean square, so this is the **unique global minimiser**, up to changes of probability zero.")
-    board.show(extend(equal(goal.body, add(least, excess)), r"\ge", least), "sum-of-squares", reason)
-    meaning = say("The best guess is the mean among cases with the same {}.", unknown.args) if best.kind == "expect" else []
+    reason = say(
+        "Any other choice adds a mean square, so this is the **unique global minimiser**, up to changes of probability zero."
+    )
+    board.show(
+        extend(equal(goal.body, add(least, excess)), r"\ge", least), "sum-of-squares", reason
+    )
+    meaning = (
+        say("The best guess is the mean among cases with the same {}.", unknown.args)
+        if best.kind == "expect"
+        else []
+    )
     return Ending("unique", [{unknown: best}], meaning=meaning)

@@ -3,7 +3,20 @@
 from collections import Counter
 from dataclasses import replace
 
-from derive.notation.tree import MOMENTS, NOTHING, ZERO, Node, add, equal, fn, joined, power, rel, substitute, sym
+from derive.notation.tree import (
+    MOMENTS,
+    NOTHING,
+    ZERO,
+    Node,
+    add,
+    equal,
+    fn,
+    joined,
+    power,
+    rel,
+    substitute,
+    sym,
+)
 from derive.solver.algebra.calculus import logarithm, logarithms_split
 from derive.solver.algebra.linearity import body_of, opened_inside, pushed, random_in
 from derive.solver.board import Board, Stuck
@@ -25,7 +38,9 @@ def shifted_square(board: Board, node: Node) -> Node | None:
         return None
     algebra, known = board.algebra, node.args[-1].names
     terms = [algebra.built(term) for term in algebra.terms(square.args[0])]
-    is_shift = all(random_in(algebra, term) <= known for term in terms if board.involves_unknowns(term))
+    is_shift = all(
+        random_in(algebra, term) <= known for term in terms if board.involves_unknowns(term)
+    )
     return square.args[0] if is_shift and len(terms) > 1 else None
 
 
@@ -40,20 +55,44 @@ def split_moments(board: Board, goal: Goal) -> Goal:
         board.context = replace(board.context, random=board.context.random | {letter.text})
 
         def split(variable: Node) -> Node:
-            return add(power(Node("expect", (variable, NOTHING)), 2), Node("var", (variable, NOTHING)))
+            return add(
+                power(Node("expect", (variable, NOTHING)), 2), Node("var", (variable, NOTHING))
+            )
 
         law = equal(Node("expect", (power(letter, 2), NOTHING)), split(letter))
-        goal = rewrite(board, goal, substitute(goal.body, {moments[0]: split(error)}), "bias-variance", say("Apply {} to {}.", law, equal(letter, error)))
-        reason = say("Subtracting a constant shifts the mean by that constant and leaves the variance alone.")
+        goal = rewrite(
+            board,
+            goal,
+            substitute(goal.body, {moments[0]: split(error)}),
+            "bias-variance",
+            say("Apply {} to {}.", law, equal(letter, error)),
+        )
+        reason = say(
+            "Subtracting a constant shifts the mean by that constant and leaves the variance alone."
+        )
         return rewrite(board, goal, pushed(algebra, goal.body), "shift", reason)
     opened = opened_inside(algebra, goal.body, ("expect",))
     is_square = any(body_of(node).kind == "pow" for node in moments)
-    goal = rewrite(board, goal, opened, "expand", ["Expand the square." if is_square else "Multiply out."])
+    goal = rewrite(
+        board, goal, opened, "expand", ["Expand the square." if is_square else "Multiply out."]
+    )
     if all(node.kind == "expect" for node in moments):
-        reason = say("Linearity of expectation; {} {} not random.", goal.unknowns, "are" if goal.unknowns[1:] else "is")
+        reason = say(
+            "Linearity of expectation; {} {} not random.",
+            goal.unknowns,
+            "are" if goal.unknowns[1:] else "is",
+        )
     else:
         reason = say("Variance and covariance are linear in each argument, and ignore constants.")
-    return rewrite(board, goal, algebra.tidy(pushed(algebra, goal.body), lambda bracket, e: e == 1 and bracket.has(*MOMENTS)), "linearity", reason)
+    return rewrite(
+        board,
+        goal,
+        algebra.tidy(
+            pushed(algebra, goal.body), lambda bracket, e: e == 1 and bracket.has(*MOMENTS)
+        ),
+        "linearity",
+        reason,
+    )
 
 
 def is_product(board: Board, goal: Goal, is_constrained: bool) -> bool:
@@ -64,8 +103,14 @@ def is_product(board: Board, goal: Goal, is_constrained: bool) -> bool:
     varying = [(base, e) for base, e in terms[0].factors if board.involves_unknowns(base)]
     if any(base.kind == "prod" for base, _ in varying):
         return True
-    is_power = any(base.kind == "pow" or base.text == "exp" or e.denominator > 1 for base, e in varying)
-    is_several = len(varying) > 1 and (is_power or is_constrained) or any(base.text == "exp" and base.has("sum", "transpose") for base, _ in varying)
+    is_power = any(
+        base.kind == "pow" or base.text == "exp" or e.denominator > 1 for base, e in varying
+    )
+    is_several = (
+        len(varying) > 1
+        and (is_power or is_constrained)
+        or any(base.text == "exp" and base.has("sum", "transpose") for base, _ in varying)
+    )
     return is_several and all(board.sign(base) == ">" for base, _ in varying)
 
 
@@ -74,20 +119,34 @@ def take_logarithms(board: Board, goal: Goal) -> Goal:
     for part in _positive_parts(board, goal.body):
         if board.sign(part) != ">":
             if board.involves_unknowns(part):
-                raise Stuck("to take logarithms we need {}; add it to the assumptions", rel(part, ">", ZERO))
+                raise Stuck(
+                    "to take logarithms we need {}; add it to the assumptions", rel(part, ">", ZERO)
+                )
             board.provide(rel(part, ">", ZERO))
     name = board.fresh(r"\ell", "h", "G").text
     head = head_of(name, goal.arguments)
     board.define(head, fn("log", goal.body))
-    reason = say("Take logarithms, which turn products into sums. {} is positive and the logarithm is strictly increasing, so the {} does not move.", product, goal.optimiser)
-    line = board.show(equal(head, fn("log", goal.head), algebra.build(logarithm(algebra, goal.body))), "take-logs", reason)
+    reason = say(
+        "Take logarithms, which turn products into sums. {} is positive and the logarithm is strictly increasing, so the {} does not move.",
+        product,
+        goal.optimiser,
+    )
+    line = board.show(
+        equal(head, fn("log", goal.head), algebra.build(logarithm(algebra, goal.body))),
+        "take-logs",
+        reason,
+    )
     return replace(goal, name=name, body=line.right, line=line, written=line.right)
 
 
 def _positive_parts(board: Board, node: Node) -> list[Node]:
     parts = []
     for base, exponent in (factor for term in board.algebra.terms(node) for factor in term.factors):
-        if base.kind in ("prod", "mul", "div") and board.algebra.terms(base if base.kind != "prod" else base.args[2]) != [] and (base.kind == "prod" or len(board.algebra.terms(base)) == 1):
+        if (
+            base.kind in ("prod", "mul", "div")
+            and board.algebra.terms(base if base.kind != "prod" else base.args[2]) != []
+            and (base.kind == "prod" or len(board.algebra.terms(base)) == 1)
+        ):
             parts += _positive_parts(board, base.args[2] if base.kind == "prod" else base)
         elif base.kind == "pow":
             parts += _positive_parts(board, base.args[0])
@@ -106,13 +165,29 @@ def split_sums(board: Board, goal: Goal) -> Goal:
     logs = logarithms_split(algebra, goal.body)
     if logs != goal.body and goal.body.has("sum"):
         tidied = _tidied_inside(board, logs)
-        goal = rewrite(board, goal, tidied, "log-rules", say("The logarithm of a product is a sum, and a power comes down as a factor."))
-    sums = [node for node in goal.body.walk() if node.kind == "sum" and board.involves_unknowns(node)]
+        goal = rewrite(
+            board,
+            goal,
+            tidied,
+            "log-rules",
+            say("The logarithm of a product is a sum, and a power comes down as a factor."),
+        )
+    sums = [
+        node for node in goal.body.walk() if node.kind == "sum" and board.involves_unknowns(node)
+    ]
     if any(unknown.args for unknown in goal.unknowns) or not sums:
         return goal
-    terms = algebra.collect(algebra.terms(pushed(algebra, goal.body, opens), lambda b, e: e == 1 and b.has("sum")))
+    terms = algebra.collect(
+        algebra.terms(pushed(algebra, goal.body, opens), lambda b, e: e == 1 and b.has("sum"))
+    )
     groups = algebra.by_factor(terms, board.involves_unknowns)
-    goal = rewrite(board, goal, algebra.build(algebra.regrouped(groups)), "linearity", say("Split the sum, and take out the factors that do not depend on the index."))
+    goal = rewrite(
+        board,
+        goal,
+        algebra.build(algebra.regrouped(groups)),
+        "linearity",
+        say("Split the sum, and take out the factors that do not depend on the index."),
+    )
     return _name_repeated(board, replace(goal, written=goal.body))
 
 
@@ -120,13 +195,33 @@ def _tidied_inside(board: Board, node: Node) -> Node:
     node = node.map(lambda arg: _tidied_inside(board, arg))
     if node.kind != "sum":
         return node
-    return node.with_args((*node.args[:2], board.algebra.tidy(node.args[2], lambda b, e: e == 1 and any(p.text == "log" for p in b.walk()))))
+    return node.with_args(
+        (
+            *node.args[:2],
+            board.algebra.tidy(
+                node.args[2], lambda b, e: e == 1 and any(p.text == "log" for p in b.walk())
+            ),
+        )
+    )
 
 
 def _name_repeated(board: Board, goal: Goal) -> Goal:
-    counts = Counter(node for node in goal.body.walk() if node.kind == "sum" and not board.involves_unknowns(node))
-    names = {node: board.name(node, "k", "S", "T", "U") for node, count in counts.items() if count > 1}
+    counts = Counter(
+        node
+        for node in goal.body.walk()
+        if node.kind == "sum" and not board.involves_unknowns(node)
+    )
+    names = {
+        node: board.name(node, "k", "S", "T", "U") for node, count in counts.items() if count > 1
+    }
     if not names:
         return goal
-    reason = say("Write {} for the sum that recurs.", joined("and", (equal(name, node) for node, name in names.items())))
-    return goal.rewritten(board.show(equal(goal.head, board.algebra.tidy(substitute(goal.body, names))), "name", reason))
+    reason = say(
+        "Write {} for the sum that recurs.",
+        joined("and", (equal(name, node) for node, name in names.items())),
+    )
+    return goal.rewritten(
+        board.show(
+            equal(goal.head, board.algebra.tidy(substitute(goal.body, names))), "name", reason
+        )
+    )

@@ -25,8 +25,8 @@ from derive.solver.optimise import degenerate, domain, hessian, least_squares
 from derive.solver.optimise.centring import with_covariances
 from derive.solver.optimise.goal import Ending, Equation, Goal, Point, put, settle
 from derive.solver.optimise.gradient import differentiate
-from derive.solver.optimise.wording import by_scaling
 from derive.solver.optimise.linear import LinearSolver, Row, Singular, Solution
+from derive.solver.optimise.wording import by_scaling
 
 
 def is_quadratic(goal: Goal) -> bool:
@@ -50,7 +50,9 @@ def solve(board: Board, goal: Goal) -> Ending:
         solution = solver.solve(equations)
     except Singular:
         if goal.is_stage:
-            raise Stuck("the equations for {} have no single solution", joined("and", goal.unknowns)) from None
+            raise Stuck(
+                "the equations for {} have no single solution", joined("and", goal.unknowns)
+            ) from None
         return degenerate.in_general(board, goal, system.matrix, system.slope_at_zero)
     unmarked = {mark: unknown for unknown, mark in goal.marks.items()}
     point = {unmarked[mark]: value for mark, value in solution.point.items()}
@@ -73,40 +75,72 @@ def solve(board: Board, goal: Goal) -> Ending:
         "unique",
         [point],
         quantities=[equation.formula for equation in equations],
-        before_solving=partial(least_squares.equations_on_data, goal=goal, slopes=slopes, equations=equations),
-        after_solving=partial(least_squares.checks_on_data, goal=goal, system=system, equations=equations),
-        when_degenerate=lambda example: degenerate.on_data(example, goal, system.matrix, system.slope_at_zero),
+        before_solving=partial(
+            least_squares.equations_on_data, goal=goal, slopes=slopes, equations=equations
+        ),
+        after_solving=partial(
+            least_squares.checks_on_data, goal=goal, system=system, equations=equations
+        ),
+        when_degenerate=lambda example: degenerate.on_data(
+            example, goal, system.matrix, system.slope_at_zero
+        ),
         meaning=least_squares.meaning(board, goal, point, solution),
     )
 
 
-def _normal_equations(board: Board, goal: Goal, slopes: list[Step]) -> tuple[list[Equation], list[Term]]:
+def _normal_equations(
+    board: Board, goal: Goal, slopes: list[Step]
+) -> tuple[list[Equation], list[Term]]:
     """Each derivative set to zero and arranged, and the factor by which it exceeds its equation."""
     algebra, optima = board.algebra, goal.optima
     marked = [algebra.terms(goal.marked(slope.right)) for slope in slopes]
     every = [term for terms in marked for term in terms]
-    common = algebra.common_factor(every, lambda base: not base.names & {o.text for o in optima} and board.sign(base) == ">")
-    rows = [Row.of(algebra, flattened(algebra, algebra.build(algebra.divided(terms, common))), optima) for terms in marked]
-    is_backwards = [bool(row.coefficients[k]) and all(t.coefficient < 0 for t in row.coefficients[k]) for k, row in enumerate(rows)]
+    common = algebra.common_factor(
+        every, lambda base: not base.names & {o.text for o in optima} and board.sign(base) == ">"
+    )
+    rows = [
+        Row.of(algebra, flattened(algebra, algebra.build(algebra.divided(terms, common))), optima)
+        for terms in marked
+    ]
+    is_backwards = [
+        bool(row.coefficients[k]) and all(t.coefficient < 0 for t in row.coefficients[k])
+        for k, row in enumerate(rows)
+    ]
     scale = common.times(-1 if all(is_backwards) else 1)
     if all(is_backwards):
         rows = [Row([negated(c) for c in row.coefficients], negated(row.right)) for row in rows]
     premises = [rel(algebra.build(terms), "=", ZERO) for terms in marked]
     arranged = [row.formula(algebra, optima) for row in rows]
-    are_split = any(node.kind in ("sum", *MOMENTS) and board.involves_unknowns(node) for slope in slopes for node in slope.right.walk())
+    are_split = any(
+        node.kind in ("sum", *MOMENTS) and board.involves_unknowns(node)
+        for slope in slopes
+        for node in slope.right.walk()
+    )
     divisor = common.times(-1 if every and every[0].coefficient < 0 else 1) if are_split else scale
-    reason = say("Set {} to zero", "the derivative" if len(rows) == 1 else "both" if len(rows) == 2 else "each derivative")
+    reason = say(
+        "Set {} to zero",
+        "the derivative" if len(rows) == 1 else "both" if len(rows) == 2 else "each derivative",
+    )
     reason += by_scaling(algebra, divisor)
     if not are_split or len(rows) > 2:
-        reason += ["; split the sums, and move" if are_split else "; move", " the known terms to the right."]
+        reason += [
+            "; split the sums, and move" if are_split else "; move",
+            " the known terms to the right.",
+        ]
         step = board.show(joined("and", arranged), "set-to-zero", reason, premises)
         return [Equation(part, step) for part in _parts(step)], [scale] * len(rows)
     divided = [rel(algebra.build(algebra.divided(terms, divisor)), "=", ZERO) for terms in marked]
     zero = board.show(joined("and", divided), "set-to-zero", [*reason, "."], premises)
     equations = []
     for k, part in enumerate(_parts(zero)):
-        row = Row.of(algebra, algebra.divided(flattened(algebra, mul(algebra.built(divisor), part.args[0])), scale), optima)
-        step = board.show(row.formula(algebra, optima), "linearity", _splitting(board, part, k, len(rows)), [part])
+        row = Row.of(
+            algebra,
+            algebra.divided(flattened(algebra, mul(algebra.built(divisor), part.args[0])), scale),
+            optima,
+        )
+        step = board.show(
+            row.formula(algebra, optima), "linearity", _splitting(board, part, k, len(rows)), [part]
+        )
         equations.append(Equation(step.formula, step))
     return equations, [scale] * len(rows)
 
@@ -118,21 +152,36 @@ def _parts(step: Step) -> tuple[Node, ...]:
 def _splitting(board: Board, equation: Node, position: int, count: int) -> Phrase:
     algebra = board.algebra
     reason = say("Split the {}sum", ["", "first ", "second "][0 if count == 1 else position + 1])
-    sizes = [algebra.build(algebra.terms(over.args[1])) for over in board.context.ranges.values() if over.kind == "list"]
-    counted = next((s for s in sizes for t in flattened(algebra, equation.args[0]) if (s, 1) in t.factors), None)
-    if counted is not None and not any(term.factors == ((counted, 1),) for term in algebra.terms(equation.args[0])):
+    sizes = [
+        algebra.build(algebra.terms(over.args[1]))
+        for over in board.context.ranges.values()
+        if over.kind == "list"
+    ]
+    counted = next(
+        (s for s in sizes for t in flattened(algebra, equation.args[0]) if (s, 1) in t.factors),
+        None,
+    )
+    if counted is not None and not any(
+        term.factors == ((counted, 1),) for term in algebra.terms(equation.args[0])
+    ):
         reason += say("; a constant added {} times is {} times the constant", counted, counted)
     else:
         reason += [", and move the known terms to the right"]
     return reason + [". These two are the normal equations." if position == 1 else "."]
 
 
-def _also_as_matrices(board: Board, goal: Goal, equations: list[Equation], left: Node, right: Node) -> None:
+def _also_as_matrices(
+    board: Board, goal: Goal, equations: list[Equation], left: Node, right: Node
+) -> None:
     vector = column(goal.optima)
-    formula = joined("and", [equal(mul(left, vector), right), equal(vector, mul(power(left, -1), right))])
+    formula = joined(
+        "and", [equal(mul(left, vector), right), equal(vector, mul(power(left, -1), right))]
+    )
     verdict = board.judge(formula, [equation.formula for equation in equations])
     if verdict.confirmed:
-        reason = say("The same in matrix form, with its solution when the determinant, found below, is not zero.")
+        reason = say(
+            "The same in matrix form, with its solution when the determinant, found below, is not zero."
+        )
         board.write(formula, "matrix-form", reason, verdict)
 
 
@@ -149,7 +198,9 @@ def _place(board: Board, goal: Goal, point: Point) -> None:
 
 def _settle_entries(board: Board, goal: Goal, point: Point) -> None:
     for position, (unknown, entry) in enumerate(point.items()):
-        unit = Node("matrix", (Node("list", tuple(num(int(k == position)) for k in range(len(point)))),))
+        unit = Node(
+            "matrix", (Node("list", tuple(num(int(k == position)) for k in range(len(point)))),)
+        )
         board.define(goal.marks[unknown], mul(unit, entry.args[0]))
         board.variables.discard(goal.marks[unknown].text)
 
@@ -159,25 +210,65 @@ def _optimal_value(board: Board, goal: Goal, point: Point, solution: Solution) -
     head, (last, *others) = goal.marked(goal.head), list(point)
     if not goal.body.has("sum", *MOMENTS):
         value = board.adviser.simplest(put(goal.body, point))
-        board.show(equal(head, value), "optimal-value", say("Put the solution into {} for the {}.", goal.line, goal.kind))
+        board.show(
+            equal(head, value),
+            "optimal-value",
+            say("Put the solution into {} for the {}.", goal.line, goal.kind),
+        )
         return
-    squares = [t for t in algebra.terms(put(goal.body, point)) if board.sign(algebra.built(t)) != "="]
-    if not others and not any(board.involves_unknowns(b) for t in algebra.terms(goal.body) for b, _ in t.factors if b.kind != "add") and len(squares) < len(algebra.terms(goal.body)):
-        board.show(equal(head, algebra.build(squares)), "optimal-value", say("The square in {} vanishes there.", goal.line))
+    squares = [
+        t for t in algebra.terms(put(goal.body, point)) if board.sign(algebra.built(t)) != "="
+    ]
+    if (
+        not others
+        and not any(
+            board.involves_unknowns(b)
+            for t in algebra.terms(goal.body)
+            for b, _ in t.factors
+            if b.kind != "add"
+        )
+        and len(squares) < len(algebra.terms(goal.body))
+    ):
+        board.show(
+            equal(head, algebra.build(squares)),
+            "optimal-value",
+            say("The square in {} vanishes there.", goal.line),
+        )
         return
     mark = goal.marks[last]
-    terms = flattened(algebra, substitute(goal.marked(goal.body), {goal.marks[u]: point[u] for u in others}))
+    terms = flattened(
+        algebra, substitute(goal.marked(goal.body), {goal.marks[u]: point[u] for u in others})
+    )
     if others and not centring and not goal.body.has(*MOMENTS):
         return
-    groups = algebra.by_factor(centring.in_means(terms) if centring else terms, lambda base: mark.text in base.names)
-    named = {part: centring.in_spreads(rest) if centring else with_covariances(algebra, rest) for part, rest in groups.items()}
+    groups = algebra.by_factor(
+        centring.in_means(terms) if centring else terms, lambda base: mark.text in base.names
+    )
+    named = {
+        part: centring.in_spreads(rest) if centring else with_covariances(algebra, rest)
+        for part, rest in groups.items()
+    }
     ordered = dict(sorted(named.items(), key=lambda pair: sum(e for _, e in pair[0].factors)))
     constant, slope = ordered.get(Term(Fraction(1)), []), ordered.get(single(mark), [])
     # At the optimum of c + b u + a u^2, the last two terms come to half of b u.
-    gain = algebra.multiply([algebra.as_factor(slope).times(Fraction(1, 2))], algebra.terms(point[last])[:1]) if len(algebra.terms(point[last])) == 1 else algebra.terms(div(mul(algebra.build(slope), point[last]), num(2)))
+    gain = (
+        algebra.multiply(
+            [algebra.as_factor(slope).times(Fraction(1, 2))], algebra.terms(point[last])[:1]
+        )
+        if len(algebra.terms(point[last])) == 1
+        else algebra.terms(div(mul(algebra.build(slope), point[last]), num(2)))
+    )
     value = algebra.build(algebra.collect([*constant, *gain]))
-    reason = say("The {}: ", goal.kind) + (say("put the formula for {} into {}, expand,", goal.marks[others[0]], goal.line) if others else say("expand {},", goal.line))
-    board.show(equal(head, algebra.build(algebra.regrouped(ordered)), value), "optimal-value", reason + say(" and substitute for {}.", mark))
+    reason = say("The {}: ", goal.kind) + (
+        say("put the formula for {} into {}, expand,", goal.marks[others[0]], goal.line)
+        if others
+        else say("expand {},", goal.line)
+    )
+    board.show(
+        equal(head, algebra.build(algebra.regrouped(ordered)), value),
+        "optimal-value",
+        reason + say(" and substitute for {}.", mark),
+    )
 
 
 def _without_provisos(board: Board, goal: Goal, solution: Solution) -> None:
@@ -186,8 +277,28 @@ def _without_provisos(board: Board, goal: Goal, solution: Solution) -> None:
     if rel(pivot, ">", ZERO) not in board.provisos or not hessian.is_sum_of_squares(board, goal):
         return
     if len(goal.unknowns) == 1:
-        board.remark(say("If {}, the objective does not depend on {} at all.", rel(pivot, "=", ZERO), goal.unknowns[0]))
-    elif solution.step is not None and len(solution.pivots) == 2 and solution.step.formula.kind == "and":
-        relation = substitute(solution.step.formula.args[1], {mark: u for u, mark in goal.marks.items()})
+        board.remark(
+            say(
+                "If {}, the objective does not depend on {} at all.",
+                rel(pivot, "=", ZERO),
+                goal.unknowns[0],
+            )
+        )
+    elif (
+        solution.step is not None
+        and len(solution.pivots) == 2
+        and solution.step.formula.kind == "and"
+    ):
+        relation = substitute(
+            solution.step.formula.args[1], {mark: u for u, mark in goal.marks.items()}
+        )
         if relation.args[1].names & {unknown.text for unknown in goal.unknowns}:
-            board.remark(say("If instead {}{}, the Hessian is singular and the {} is not unique: every pair with {} does equally well.", rel(pivot, "=", ZERO), least_squares.when_flat(solution), goal.optimiser, relation))
+            board.remark(
+                say(
+                    "If instead {}{}, the Hessian is singular and the {} is not unique: every pair with {} does equally well.",
+                    rel(pivot, "=", ZERO),
+                    least_squares.when_flat(solution),
+                    goal.optimiser,
+                    relation,
+                )
+            )

@@ -2,7 +2,22 @@
 
 from fractions import Fraction
 
-from derive.notation.tree import ONE, ZERO, Node, add, div, fn, mul, neg, num, power, rational, rel, sub, substitute
+from derive.notation.tree import (
+    ONE,
+    ZERO,
+    Node,
+    add,
+    div,
+    fn,
+    mul,
+    neg,
+    num,
+    power,
+    rational,
+    rel,
+    sub,
+    substitute,
+)
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.linearity import flattened, pushed
 from derive.solver.algebra.terms import Factor, Term, negated
@@ -23,7 +38,9 @@ def factors_of(board: Board, node: Node) -> tuple[Term, list[Factor]]:
         node = pushed(algebra, node, lambda bracket, _: board.involves_unknowns(bracket))
     number, factors = board.adviser.factors(node)
     critical = [(base, e) for base, e in factors if e > 0 and not board.is_nonzero(base)]
-    return Term(number.coefficient, tuple(factor for factor in factors if factor not in critical)), critical
+    return Term(
+        number.coefficient, tuple(factor for factor in factors if factor not in critical)
+    ), critical
 
 
 class Roots:
@@ -40,7 +57,11 @@ class Roots:
 
     def of(self, expression: Node) -> list[Node]:
         algebra = self.algebra
-        terms = flattened(algebra, expression) if not expression.has("sum") else algebra.terms(expression, lambda b, _: self.holds(b))
+        terms = (
+            flattened(algebra, expression)
+            if not expression.has("sum")
+            else algebra.terms(expression, lambda b, _: self.holds(b))
+        )
         groups = algebra.by_factor(algebra.collect(terms), self.holds)
         if any(base.kind in ("sum", "expect") for part in groups for base, _ in part.factors):
             raise NoClosedForm("the unknown cannot be taken out of the sum")
@@ -71,18 +92,37 @@ class Roots:
             if self.board.is_nonzero(rest) and self.board.involves_unknowns(lead):
                 self.implied.append(rel(lead, r"\ne", ZERO))
             else:
-                self._assume(lead, ">" if self.board.sign(lead) != r"\le" and not all(t.coefficient < 0 for t in groups[parts[0]]) else "<")
-        value = algebra.quotient(negated(groups[parts[1]]), algebra.multiply(groups[parts[0]], [fixed]))
+                self._assume(
+                    lead,
+                    ">"
+                    if self.board.sign(lead) != r"\le"
+                    and not all(t.coefficient < 0 for t in groups[parts[0]])
+                    else "<",
+                )
+        value = algebra.quotient(
+            negated(groups[parts[1]]), algebra.multiply(groups[parts[0]], [fixed])
+        )
         if ratio != self.unknown:
             self.isolated = rel(ratio, "=", value)
         return self._undo(ratio, value)
 
     def _as_one_power(self, term: Term) -> Node | None:
         """u^k / v^k as (u/v)^k."""
-        pairs = [(base.args[0], mul(num(e), base.args[1])) if base.kind == "pow" else (base, num(e)) for base, e in term.factors]
-        if len(pairs) == 2 and self.board.sign(add(pairs[0][1], pairs[1][1])) == "=" and not self.holds(pairs[0][1]):
+        pairs = [
+            (base.args[0], mul(num(e), base.args[1])) if base.kind == "pow" else (base, num(e))
+            for base, e in term.factors
+        ]
+        if (
+            len(pairs) == 2
+            and self.board.sign(add(pairs[0][1], pairs[1][1])) == "="
+            and not self.holds(pairs[0][1])
+        ):
             exponent = self.algebra.tidy(pairs[0][1])
-            return None if rational(exponent) in (1, -1) else power(div(pairs[0][0], pairs[1][0]), exponent)
+            return (
+                None
+                if rational(exponent) in (1, -1)
+                else power(div(pairs[0][0], pairs[1][0]), exponent)
+            )
         return None
 
     def _assume(self, quantity: Node, sign: str) -> None:
@@ -105,22 +145,34 @@ class Roots:
         board, kind = self.board, node.kind
         if node == self.unknown:
             return [value]
-        if kind == "add" or (kind == "div" and self.holds(node.args[1]) and self.holds(node.args[0])):
-            return self.of(sub(node.args[0], mul(value, node.args[1])) if kind == "div" else sub(node, value))
+        if kind == "add" or (
+            kind == "div" and self.holds(node.args[1]) and self.holds(node.args[0])
+        ):
+            return self.of(
+                sub(node.args[0], mul(value, node.args[1])) if kind == "div" else sub(node, value)
+            )
         if node.text == "log":
             return self._undo(node.args[0], power(_E, value) if value != ZERO else ONE)
         if node.text == "exp" or (kind == "pow" and not self.holds(node.args[0])):
             if not self._is_positive(value):
                 return []
-            logarithm = fn("log", value) if kind == "fn" or node.args[0] == _E else div(fn("log", value), fn("log", node.args[0]))
-            return self.of(sub(node.args[-1], logarithm)) if value != ONE else self.of(node.args[-1])
+            logarithm = (
+                fn("log", value)
+                if kind == "fn" or node.args[0] == _E
+                else div(fn("log", value), fn("log", node.args[0]))
+            )
+            return (
+                self.of(sub(node.args[-1], logarithm)) if value != ONE else self.of(node.args[-1])
+            )
         terms = self.algebra.terms(node)
         if len(terms) != 1 or len(terms[0].part(self.holds)[0].factors) != 1:
             raise Stuck("we cannot solve {} for {}", rel(node, "=", value), self.unknown)
         moving, fixed = terms[0].part(self.holds)
         ((base, exponent),) = moving.factors
         if fixed != Term(Fraction(1)):
-            return self._undo(self.algebra.built(moving), self.algebra.tidy(div(value, self.algebra.built(fixed))))
+            return self._undo(
+                self.algebra.built(moving), self.algebra.tidy(div(value, self.algebra.built(fixed)))
+            )
         if exponent != 1:
             return self._undo_power(base, num(exponent), value)
         if kind == "pow" and not self.holds(node.args[1]) and board.is_nonzero(node.args[1]):
@@ -132,17 +184,25 @@ class Roots:
         if board.sign(value) == "=":
             return self._undo(base, ZERO) if whole and whole > 0 else []
         if whole is not None and whole < 0:
-            return self._undo_power(base, num(-whole), self.algebra.tidy(div(ONE, value))) if whole != -1 else self._undo(base, self.algebra.tidy(div(ONE, value)))
+            return (
+                self._undo_power(base, num(-whole), self.algebra.tidy(div(ONE, value)))
+                if whole != -1
+                else self._undo(base, self.algebra.tidy(div(ONE, value)))
+            )
 
         def root(radicand: Node) -> Node:
             inverse = board.adviser.simplest(div(ONE, exponent))
             written = fn("sqrt", radicand) if whole == 2 else power(radicand, inverse)
             simpler = board.adviser.simplest(written)
             exponents = (rational(part.args[1]) for part in simpler.walk() if part.kind == "pow")
-            has_roots = any(part.text in ("sqrt", "abs") for part in simpler.walk()) or any(e is None or e.denominator > 1 for e in exponents)
+            has_roots = any(part.text in ("sqrt", "abs") for part in simpler.walk()) or any(
+                e is None or e.denominator > 1 for e in exponents
+            )
             return written if has_roots and radicand.names else simpler
 
-        is_signed = whole is not None and whole.denominator == 1 and board.sign(base) not in (">", r"\ge")
+        is_signed = (
+            whole is not None and whole.denominator == 1 and board.sign(base) not in (">", r"\ge")
+        )
         if is_signed and whole is not None and whole % 2:
             if board.sign(value) in ("<", r"\le"):
                 return self._undo(base, neg(root(self.algebra.tidy(neg(value)))))
@@ -150,26 +210,41 @@ class Roots:
                 raise Stuck("the roots depend on the sign of {}", value)
         if not self._is_positive(value):
             return []
-        signs = [neg(root(value)), root(value)] if is_signed and whole is not None and whole % 2 == 0 else [root(value)]
+        signs = (
+            [neg(root(value)), root(value)]
+            if is_signed and whole is not None and whole % 2 == 0
+            else [root(value)]
+        )
         return [found for signed in signs for found in self._undo(base, signed)]
 
     def _of_polynomial(self, expression: Node, groups: dict[Term, list[Term]]) -> list[Node]:
         algebra, board = self.algebra, self.board
         bases = list(dict.fromkeys(base for part in groups for base, _ in part.factors))
-        powers = {(part.factors[0][1] if part.factors else Fraction(0)): rest for part, rest in groups.items()}
+        powers = {
+            (part.factors[0][1] if part.factors else Fraction(0)): rest
+            for part, rest in groups.items()
+        }
         if len(bases) == 1:
             unit = min(exponent for exponent in powers if exponent)
             if set(powers) == {0, unit, 2 * unit}:
                 c, b, a = (algebra.build(powers[k * unit]) for k in range(3))
                 inner = algebra.built(Term(Fraction(1), ((bases[0], unit),)))
-                return [found for value in self._of_quadratic(a, b, c) for found in self._undo(inner, value)]
+                return [
+                    found
+                    for value in self._of_quadratic(a, b, c)
+                    for found in self._undo(inner, value)
+                ]
         obvious = self._obvious(expression)
         if obvious is not None:
             return [obvious]
-        is_polynomial = bases == [self.unknown] and all(exponent.denominator == 1 for exponent in powers)
+        is_polynomial = bases == [self.unknown] and all(
+            exponent.denominator == 1 for exponent in powers
+        )
         if is_polynomial and max(powers) <= 4 and expression.names == self.unknown.names:
             return board.adviser.real_roots(expression, self.unknown)
-        is_mixed = len(bases) > 1 and any(base.kind == "fn" or (base.kind == "pow" and self.holds(base.args[1])) for base in bases)
+        is_mixed = len(bases) > 1 and any(
+            base.kind == "fn" or (base.kind == "pow" and self.holds(base.args[1])) for base in bases
+        )
         if any(base.text in ("sin", "cos", "tan") for base in bases) and self.unknown not in bases:
             raise Stuck("we do not solve trigonometric equations")
         if is_mixed or (is_polynomial and max(powers) > 4):
@@ -181,15 +256,31 @@ class Roots:
         if not board.is_nonzero(a):
             self._assume(a, ">")
         discriminant = board.adviser.simplest(sub(power(b, 2), mul(num(4), a, c)))
-        if board.sign(discriminant) in ("", r"\ge", r"\ne") and board.involves_unknowns(discriminant):
+        if board.sign(discriminant) in ("", r"\ge", r"\ne") and board.involves_unknowns(
+            discriminant
+        ):
             raise Stuck("the roots depend on the sign of {}", discriminant)
         if not self._is_positive(discriminant):
-            return [board.adviser.simplest(div(neg(b), mul(num(2), a)))] if board.sign(discriminant) == "=" else []
-        return [board.adviser.simplest(div(add(neg(b), side), mul(num(2), a))) for side in (neg(fn("sqrt", discriminant)), fn("sqrt", discriminant))]
+            return (
+                [board.adviser.simplest(div(neg(b), mul(num(2), a)))]
+                if board.sign(discriminant) == "="
+                else []
+            )
+        return [
+            board.adviser.simplest(div(add(neg(b), side), mul(num(2), a)))
+            for side in (neg(fn("sqrt", discriminant)), fn("sqrt", discriminant))
+        ]
 
     def _obvious(self, expression: Node) -> Node | None:
         """A small whole root of a strictly monotone function is its only one."""
         board = self.board
         if board.sign(derivative(self.algebra, expression, self.unknown)) not in (">", "<"):
             return None
-        return next((num(k) for k in (0, 1, -1, 2) if board.sign(substitute(expression, {self.unknown: num(k)})) == "="), None)
+        return next(
+            (
+                num(k)
+                for k in (0, 1, -1, 2)
+                if board.sign(substitute(expression, {self.unknown: num(k)})) == "="
+            ),
+            None,
+        )

@@ -5,7 +5,22 @@ from fractions import Fraction
 from functools import cmp_to_key
 from itertools import islice, product
 
-from derive.notation.tree import ZERO, Node, add, equal, extend, in_brackets, joined, matrix, mul, num, power, rel, sub, sym
+from derive.notation.tree import (
+    ZERO,
+    Node,
+    add,
+    equal,
+    extend,
+    in_brackets,
+    joined,
+    matrix,
+    mul,
+    num,
+    power,
+    rel,
+    sub,
+    sym,
+)
 from derive.solver.algebra.linearity import flattened
 from derive.solver.algebra.terms import degree
 from derive.solver.board import Board, Stuck
@@ -17,24 +32,41 @@ from derive.solver.optimise.gradient import differentiate
 from derive.solver.optimise.roots import NoClosedForm
 
 
-def stationary_points(board: Board, goal: Goal, slopes: Sequence[Step], multipliers: Sequence[Node] = (), constraints: Sequence[Node] = ()) -> list[Point]:
+def stationary_points(
+    board: Board,
+    goal: Goal,
+    slopes: Sequence[Step],
+    multipliers: Sequence[Node] = (),
+    constraints: Sequence[Node] = (),
+) -> list[Point]:
     """Every point inside the domain at which the derivatives vanish, each checked by the kernel."""
     conditions = [rel(goal.marked(slope.right), "=", ZERO) for slope in slopes]
     conditions += map(goal.marked, constraints)
-    reason = "Set each derivative to zero" + (f", and add the constraint{'s' * (len(constraints) > 1)}." if constraints else ".")
+    reason = "Set each derivative to zero" + (
+        f", and add the constraint{'s' * (len(constraints) > 1)}." if constraints else "."
+    )
     step = board.given(joined("and", conditions), "set-to-zero", [reason])
     equations = [Equation(condition, step) for condition in conditions]
     inside = [goal.marked(fact) for fact in domain.interior(goal.domain)]
     with board.supposing(*inside):
-        solutions = Elimination(board, inside, [goal.marks[m] for m in multipliers]).solve(equations, goal.optima)
+        solutions = Elimination(board, inside, [goal.marks[m] for m in multipliers]).solve(
+            equations, goal.optima
+        )
     points: list[Point] = []
     for solution in solutions:
         point = {unknown: solution[goal.marks[unknown]] for unknown in goal.unknowns}
         needed = domain.requirements(board, goal, point)
-        if needed is None or any(all(board.sign(sub(point[u], seen[u])) == "=" for u in point) for seen in points):
+        if needed is None or any(
+            all(board.sign(sub(point[u], seen[u])) == "=" for u in point) for seen in points
+        ):
             continue
         board.provide(*needed)
-        board.require(put(joined("and", [*(equal(slope.right, ZERO) for slope in slopes), *constraints]), point))
+        board.require(
+            put(
+                joined("and", [*(equal(slope.right, ZERO) for slope in slopes), *constraints]),
+                point,
+            )
+        )
         points.append(point)
 
     def order(first: Point, second: Point) -> int:
@@ -44,11 +76,21 @@ def stationary_points(board: Board, goal: Goal, slopes: Sequence[Step], multipli
     return sorted(points, key=cmp_to_key(order))
 
 
-def list_points(board: Board, goal: Goal, points: list[Point], slopes: Sequence[Step], boxed: bool) -> None:
+def list_points(
+    board: Board, goal: Goal, points: list[Point], slopes: Sequence[Step], boxed: bool
+) -> None:
     """The cases above cover every solution, and each has been checked, so this only gathers them."""
     formula = goal.listing(points)
-    reason = "Substitute back." if len(points) == 1 else "Substitute back. These are all the stationary points."
-    verdict = board.judge(joined("and", (equal(put(slope.right, point), ZERO) for point in points for slope in slopes)))
+    reason = (
+        "Substitute back."
+        if len(points) == 1
+        else "Substitute back. These are all the stationary points."
+    )
+    verdict = board.judge(
+        joined(
+            "and", (equal(put(slope.right, point), ZERO) for point in points for slope in slopes)
+        )
+    )
     board.write(formula, "back-substitute", [reason], verdict, boxed)
     if board.slip:
         board.box_last()
@@ -71,7 +113,9 @@ def by_curvature(board: Board, goal: Goal) -> Ending:
         list_points(board, goal, points, slopes, not goal.is_stage)
         board.section("Is it a {}?", [goal.kind])
         hessian.is_curved(board, goal, slopes)
-    board.remark(say("So {} is strictly {}, and {}.", sym(goal.name), goal.curved, conclusion(goal)))
+    board.remark(
+        say("So {} is strictly {}, and {}.", sym(goal.name), goal.curved, conclusion(goal))
+    )
     settle(board, goal, points[0])
     compare.optimal_value(board, goal, points[0])
     return Ending("unique", points, quantities=list(points[0].values()))
@@ -90,24 +134,42 @@ def by_classifying(board: Board, goal: Goal) -> Ending:
     if failures:
         raise failures[0]
     if any(fact.text in domain.STRICT for fact in goal.domain):
-        raise Stuck("the {} may lie on the boundary, which we search only for one unknown", goal.kind)
+        raise Stuck(
+            "the {} may lie on the boundary, which we search only for one unknown", goal.kind
+        )
     if not points:
         board.remark(say("There is no stationary point, so there is **no {}**.", goal.kind))
         return Ending("no-optimum")
     list_points(board, goal, points, slopes, False)
-    board.section("Classifying them" if points[1:] else "Is it a {}?", *([] if points[1:] else [[goal.kind]]))
-    symbol, entries = hessian.name_hessian(board, goal), hessian.second_derivatives(board, goal, slopes)
+    board.section(
+        "Classifying them" if points[1:] else "Is it a {}?", *([] if points[1:] else [[goal.kind]])
+    )
+    symbol, entries = (
+        hessian.name_hessian(board, goal),
+        hessian.second_derivatives(board, goal, slopes),
+    )
     board.show(equal(symbol, entries), "hessian", [*hessian.again(slopes), "."])
     kinds = [_classify(board, goal, entries, point) for point in points]
     candidates = [point for point, kind in zip(points, kinds, strict=True) if kind is not False]
     if not candidates:
-        board.remark(say("Every local {} is a stationary point, so there is **no {}**, not even a local one.", goal.kind, goal.kind))
+        board.remark(
+            say(
+                "Every local {} is a stationary point, so there is **no {}**, not even a local one.",
+                goal.kind,
+                goal.kind,
+            )
+        )
         return Ending("no-optimum")
     best, value = compare.best_of(board, goal, candidates)
     if compare.stays_worse(board, goal, value, (), strictly=False):
-        return compare.global_ending(board, goal, best, say("No point does better, and any that does as well is stationary"))
+        return compare.global_ending(
+            board, goal, best, say("No point does better, and any that does as well is stationary")
+        )
     if _is_coercive(board, goal):
-        because = say("Far from the origin the highest even powers outweigh every other term, so a global {} exists, and it must be stationary", goal.kind)
+        because = say(
+            "Far from the origin the highest even powers outweigh every other term, so a global {} exists, and it must be stationary",
+            goal.kind,
+        )
         return compare.global_ending(board, goal, best, because)
     if any(kinds[points.index(point)] is None for point in best):
         raise Stuck("the Hessian is singular at a stationary point, and we could not classify it")
@@ -116,22 +178,45 @@ def by_classifying(board: Board, goal: Goal) -> Ending:
 
 def _classify(board: Board, goal: Goal, entries: Node, point: Point) -> bool | None:
     """Whether a stationary point is a local optimum of the kind sought, or None if we cannot tell."""
-    here = matrix([board.adviser.simplest(put(entry, point)) for entry in row.args] for row in entries.args)
+    here = matrix(
+        [board.adviser.simplest(put(entry, point)) for entry in row.args] for row in entries.args
+    )
     minors = hessian.leading_minors(board, here)
     signs = [board.sign(minor) for minor in minors]
     place = say("At {}", equal(in_brackets(point), in_brackets(point.values())))
-    claim = extend(equal(Node("det", (here,)), minors[-1]), signs[-1], ZERO) if signs[-1] in ("<", ">") else equal(Node("det", (here,)), minors[-1])
+    claim = (
+        extend(equal(Node("det", (here,)), minors[-1]), signs[-1], ZERO)
+        if signs[-1] in ("<", ">")
+        else equal(Node("det", (here,)), minors[-1])
+    )
     for sense, name in ((1, "minimum"), (-1, "maximum")):
         if signs == ["<" if sense < 0 and k % 2 == 0 else ">" for k in range(len(signs))]:
-            earlier = [rel(minor, sign, ZERO) for minor, sign in zip(minors[:-1], signs, strict=False)]
-            board.show(joined("and", [*earlier, claim]), "classify", place + say(" the leading minors of the Hessian show that it is definite: a local {}.", name))
+            earlier = [
+                rel(minor, sign, ZERO) for minor, sign in zip(minors[:-1], signs, strict=False)
+            ]
+            board.show(
+                joined("and", [*earlier, claim]),
+                "classify",
+                place
+                + say(
+                    " the leading minors of the Hessian show that it is definite: a local {}.", name
+                ),
+            )
             return sense == goal.sense
-    if all(sign in ("<", ">", "=") for sign in signs) and signs[-1] != "=" or signs == [signs[0], "<"]:
-        board.show(claim, "classify", place + say(" the Hessian is invertible but not definite: a saddle."))
+    if (
+        all(sign in ("<", ">", "=") for sign in signs)
+        and signs[-1] != "="
+        or signs == [signs[0], "<"]
+    ):
+        board.show(
+            claim, "classify", place + say(" the Hessian is invertible but not definite: a saddle.")
+        )
         return False
     if signs[-1] != "=":
         raise Stuck("we cannot tell the sign of {}", minors[-1])
-    board.show(claim, "classify", place + say(" the Hessian is singular, so its test says nothing."))
+    board.show(
+        claim, "classify", place + say(" the Hessian is singular, so its test says nothing.")
+    )
     return False if _has_way_out(board, goal, point) else None
 
 
@@ -140,17 +225,40 @@ def _has_way_out(board: Board, goal: Goal, point: Point) -> bool:
     algebra, step = board.algebra, sym(next(name for name in "tsh" if name not in goal.body.names))
     if degree(goal.body, {unknown.text for unknown in goal.unknowns}) == float("inf"):
         return False
-    moves = [ZERO, step, Node("neg", (step,)), *(mul(num(Fraction(c)), power(step, 2)) for c in (1, -1, "3/2", 2, "1/2"))]
+    moves = [
+        ZERO,
+        step,
+        Node("neg", (step,)),
+        *(mul(num(Fraction(c)), power(step, 2)) for c in (1, -1, "3/2", 2, "1/2")),
+    ]
     for path in islice(product(moves, repeat=len(point)), 1, 400):
         moved = {u: algebra.tidy(add(point[u], move)) for u, move in zip(point, path, strict=True)}
         change = flattened(algebra, sub(put(goal.body, moved), put(goal.body, point)))
-        groups = dict(sorted(algebra.by_factor(change, lambda base: base == step).items(), key=lambda g: sum(e for _, e in g[0].factors)))
+        groups = dict(
+            sorted(
+                algebra.by_factor(change, lambda base: base == step).items(),
+                key=lambda g: sum(e for _, e in g[0].factors),
+            )
+        )
         first = next((part for part in groups if part.factors), None)
         sign = board.sign(algebra.build(groups[first])) if first else ""
-        if first and (sign == "<>"[goal.sense < 0] or (sign == goal.sign and first.factors[0][1] % 2)):
+        if first and (
+            sign == "<>"[goal.sense < 0] or (sign == goal.sign and first.factors[0][1] % 2)
+        ):
             board.declare(step)
-            formula = equal(sub(put(goal.head, moved), put(goal.head, point)), algebra.build(algebra.regrouped(groups)))
-            board.show(formula, "direction", say("Along this path the lowest power of {} decides, and gives better values as close as we like: no {} here.", step, goal.kind))
+            formula = equal(
+                sub(put(goal.head, moved), put(goal.head, point)),
+                algebra.build(algebra.regrouped(groups)),
+            )
+            board.show(
+                formula,
+                "direction",
+                say(
+                    "Along this path the lowest power of {} decides, and gives better values as close as we like: no {} here.",
+                    step,
+                    goal.kind,
+                ),
+            )
             return True
     return False
 
@@ -158,30 +266,64 @@ def _has_way_out(board: Board, goal: Goal, point: Point) -> bool:
 def _is_coercive(board: Board, goal: Goal) -> bool:
     """Whether a polynomial has an even power of each unknown, and those outweigh its other terms."""
     algebra = board.algebra
-    if goal.domain or degree(goal.body, {unknown.text for unknown in goal.unknowns}) == float("inf"):
+    if goal.domain or degree(goal.body, {unknown.text for unknown in goal.unknowns}) == float(
+        "inf"
+    ):
         return False
     groups = algebra.by_factor(flattened(algebra, goal.body), board.involves_unknowns)
-    helpful = [p for p, rest in groups.items() if all(e % 2 == 0 for _, e in p.factors) and board.sign(algebra.build(rest)) == goal.sign]
-    highest = {u: max((p.factors[0][1] for p in helpful if [b for b, _ in p.factors] == [u]), default=0) for u in goal.unknowns}
-    return all(highest.values()) and all(part in helpful or sum(e / highest[b] for b, e in part.factors) < 1 for part in groups)
+    helpful = [
+        p
+        for p, rest in groups.items()
+        if all(e % 2 == 0 for _, e in p.factors) and board.sign(algebra.build(rest)) == goal.sign
+    ]
+    highest = {
+        u: max((p.factors[0][1] for p in helpful if [b for b, _ in p.factors] == [u]), default=0)
+        for u in goal.unknowns
+    }
+    return all(highest.values()) and all(
+        part in helpful or sum(e / highest[b] for b, e in part.factors) < 1 for part in groups
+    )
 
 
 def _valley(board: Board, goal: Goal, failure: Stuck) -> Ending:
     """A square, plus a constant, that vanishes along a whole curve."""
     algebra = board.algebra
-    terms = [term for term in algebra.terms(goal.written) if board.involves_unknowns(algebra.built(term))]
+    terms = [
+        term for term in algebra.terms(goal.written) if board.involves_unknowns(algebra.built(term))
+    ]
     varying, front = terms[0].part(board.involves_unknowns)
-    if len(terms) > 1 or goal.domain or board.sign(algebra.built(front)) != goal.sign or any(e % 2 or e < 0 for _, e in varying.factors):
+    if (
+        len(terms) > 1
+        or goal.domain
+        or board.sign(algebra.built(front)) != goal.sign
+        or any(e % 2 or e < 0 for _, e in varying.factors)
+    ):
         raise failure
     base = varying.factors[0][0]
-    if not any(degree(base, {u.text}) == 1 for u in goal.unknowns) and not _changes_sign(board, goal, base):
+    if not any(degree(base, {u.text}) == 1 for u in goal.unknowns) and not _changes_sign(
+        board, goal, base
+    ):
         raise failure
-    board.show(rel(algebra.built(terms[0]), r"\ge" if goal.sense > 0 else r"\le", ZERO), "bound", ["The only term that varies is a square."])
-    board.remark(say("It is zero along the whole curve {}, so there are **infinitely many global {}s**.", rel(base, "=", ZERO), goal.optimiser))
+    board.show(
+        rel(algebra.built(terms[0]), r"\ge" if goal.sense > 0 else r"\le", ZERO),
+        "bound",
+        ["The only term that varies is a square."],
+    )
+    board.remark(
+        say(
+            "It is zero along the whole curve {}, so there are **infinitely many global {}s**.",
+            rel(base, "=", ZERO),
+            goal.optimiser,
+        )
+    )
     return Ending("infinitely-many")
 
 
 def _changes_sign(board: Board, goal: Goal, node: Node) -> bool:
     """A polynomial in several unknowns that takes both signs has infinitely many zeros."""
-    points = (dict.fromkeys(goal.unknowns, ZERO) | {u: num(k)} for u in goal.unknowns for k in (0, 100, -100))
+    points = (
+        dict.fromkeys(goal.unknowns, ZERO) | {u: num(k)}
+        for u in goal.unknowns
+        for k in (0, 100, -100)
+    )
     return {"<", ">"} <= {board.sign(put(node, point)) for point in points}

@@ -49,14 +49,20 @@ def _strategies(board: Board, goal: Goal, constraints: Sequence[Node]) -> list[S
         ]
     if any(unknown.args for unknown in goal.unknowns):
         return [several_unknowns.by_curvature]
-    found: list[Strategy] = [quadratic.solve] if quadratic.is_quadratic(goal) and not vectors else []
+    found: list[Strategy] = (
+        [quadratic.solve] if quadratic.is_quadratic(goal) and not vectors else []
+    )
     if len(goal.unknowns) == 1:
         return [*found, one_unknown.solve]
     stages = [partial(_in_stages, first=block) for block in _blocks(goal, vectors)]
     if vectors or goal.body.has("sum"):
         return [*found, *stages, *([] if vectors else [several_unknowns.by_classifying])]
     is_polynomial = degree(goal.body, {unknown.text for unknown in goal.unknowns}) < float("inf")
-    later = [several_unknowns.by_classifying, *stages] if is_polynomial and not goal.domain else [*stages, several_unknowns.by_classifying]
+    later = (
+        [several_unknowns.by_classifying, *stages]
+        if is_polynomial and not goal.domain
+        else [*stages, several_unknowns.by_classifying]
+    )
     return [*found, several_unknowns.by_curvature, *later]
 
 
@@ -91,13 +97,18 @@ def _blocks(goal: Goal, vectors: list[Node]) -> list[tuple[Node, ...]]:
         if 0 < degree(goal.body, {u.text for u in (*block, unknown)}) <= 2:
             block = (*block, unknown)
     singles = [(unknown,) for unknown in goal.unknowns[:4]]
-    return list(dict.fromkeys([block, *singles] if 0 < len(block) < len(goal.unknowns) else singles))
+    return list(
+        dict.fromkeys([block, *singles] if 0 < len(block) < len(goal.unknowns) else singles)
+    )
 
 
 def _in_stages(board: Board, goal: Goal, first: tuple[Node, ...]) -> Ending:
     """Optimise some unknowns for each value of the rest, and then optimise the rest."""
     rest = tuple(unknown for unknown in goal.unknowns if unknown not in first)
-    if any(fact.names & {u.text for u in first} and fact.names & {u.text for u in rest} for fact in goal.domain):
+    if any(
+        fact.names & {u.text for u in first} and fact.names & {u.text for u in rest}
+        for fact in goal.domain
+    ):
         raise Stuck("a bound ties the unknowns together")
     board.section("First {}, with {} held fixed", say("{}", first), say("{}", rest))
     own = tuple(fact for fact in goal.domain if fact.names & {u.text for u in first})
@@ -106,26 +117,59 @@ def _in_stages(board: Board, goal: Goal, first: tuple[Node, ...]) -> Ending:
     if start.outcome != "unique":
         raise Stuck("there is no single best choice of the first unknowns")
     is_tied = any(value.names & {u.text for u in rest} for value in start.points[0].values())
-    filled = put(goal.written if not is_tied else goal.body, explicit(goal, start.points[0]) if is_tied else {u: goal.marks[u] for u in first})
-    body = min(filled, board.adviser.simplest(pushed(board.algebra, filled)), key=size) if is_tied else filled
+    filled = put(
+        goal.written if not is_tied else goal.body,
+        explicit(goal, start.points[0]) if is_tied else {u: goal.marks[u] for u in first},
+    )
+    body = (
+        min(filled, board.adviser.simplest(pushed(board.algebra, filled)), key=size)
+        if is_tied
+        else filled
+    )
     board.section("Then {}", say("{}", rest))
     name = board.fresh("h", "G", "F", r"\phi", r"\psi").text
     marks = {unknown: mark for unknown, mark in goal.marks.items() if unknown not in first}
     head = head_of(name, list(marks))
     board.define(head, filled)
-    line = board.show(equal(head, body), "profile", say("Put that choice into {}. The best value of what remains is the best overall.", goal.line))
-    outer = replace(goal, name=name, body=body, written=body, unknowns=rest, marks=marks, line=line, is_stage=True, domain=tuple(f for f in goal.domain if f not in own))
+    line = board.show(
+        equal(head, body),
+        "profile",
+        say(
+            "Put that choice into {}. The best value of what remains is the best overall.",
+            goal.line,
+        ),
+    )
+    outer = replace(
+        goal,
+        name=name,
+        body=body,
+        written=body,
+        unknowns=rest,
+        marks=marks,
+        line=line,
+        is_stage=True,
+        domain=tuple(f for f in goal.domain if f not in own),
+    )
     finish = _first_that_works(board, outer, _strategies(board, outer, ()))
     if finish.outcome not in ("unique", "several"):
         raise Stuck("the remaining unknowns have no global optimum that we can show")
     points = []
     for point in finish.points:
-        earlier = {u: board.adviser.simplest(put(v, explicit(goal, point))) for u, v in explicit(goal, start.points[0]).items()} if is_tied else start.points[0]
+        earlier = (
+            {
+                u: board.adviser.simplest(put(v, explicit(goal, point)))
+                for u, v in explicit(goal, start.points[0]).items()
+            }
+            if is_tied
+            else start.points[0]
+        )
         points.append(earlier | point)
     return _together(board, goal, points, [*start.quantities, *finish.quantities])
 
 
-def _together(board: Board, goal: Goal, points: list[dict[Node, Node]], quantities: list[Node]) -> Ending:
+def _together(
+    board: Board, goal: Goal, points: list[dict[Node, Node]], quantities: list[Node]
+) -> Ending:
     if goal.is_stage:
         return Ending("unique" if len(points) == 1 else "several", points, quantities)
     ending = compare.global_ending(board, goal, points, say("Each stage found the best choice"))

@@ -28,16 +28,28 @@ def _in_words(board: Board, quantity: Node) -> Phrase:
             quantity = definition.body
     if quantity.kind == "var":
         return say("{} is not almost surely constant", quantity.args[0])
-    if quantity.kind == "mul" and quantity.args[0].args[:1] == quantity.args[-1:] and quantity.args[0].kind == "transpose":
+    if (
+        quantity.kind == "mul"
+        and quantity.args[0].args[:1] == quantity.args[-1:]
+        and quantity.args[0].kind == "transpose"
+    ):
         return say("the columns of {} are linearly independent", quantity.args[-1])
     if quantity.kind not in ("sum", "expect"):
         return []
     body = factors(quantity.args[2 if quantity.kind == "sum" else 0])[-1]
-    base = body.args[0] if (body.kind == "pow" and body.args[1].text == "2") or body.text == "abs" else body
+    base = (
+        body.args[0]
+        if (body.kind == "pow" and body.args[1].text == "2") or body.text == "abs"
+        else body
+    )
     if quantity.kind == "expect":
         return say("{} is not almost surely zero", base)
     first, *rest = summands(base)
     if len(rest) == 1 and rest[0].kind == "neg" and not rest[0].args[0].has("idx"):
         is_mean = expand(rest[0].args[0], board.context.definitions).contains(first)
-        return say("the {} are not all equal", first) if is_mean else say("not every {} equals {}", first, rest[0].args[0])
+        return (
+            say("the {} are not all equal", first)
+            if is_mean
+            else say("not every {} equals {}", first, rest[0].args[0])
+        )
     return say("the {} are not all zero", base) if not rest else []

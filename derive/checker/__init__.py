@@ -1,0 +1,1 @@
+"""Reads documents and judges each relation sign in them."""

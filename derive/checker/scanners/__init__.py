@@ -1,0 +1,1 @@
+"""One scanner for each kind of document: where the maths and the prose are."""
