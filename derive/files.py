@@ -1,7 +1,6 @@
 """Read text as people save it, and write files whole or not at all."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,10 +9,14 @@ from derive import limits
 from derive.errors import DeriveError, did_you_mean
 
 
+def check_size(size: int, place: object) -> None:
+    if size > limits.FILE_BYTES:
+        raise DeriveError(f"{place}: the file passes the limit of {limits.FILE_BYTES:,} bytes")
+
+
 def read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > limits.FILE_BYTES:
-            raise DeriveError(f"{path}: the file passes the limit of {limits.FILE_BYTES:,} bytes")
+        check_size(path.stat().st_size, path)
         return path.read_bytes()
     except FileNotFoundError:
         nearby = os.listdir(path.parent) if path.parent.is_dir() else []
@@ -41,8 +44,15 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), path)
 
 
-def write_all(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> None:
+def encode(text: str) -> bytes:
+    """As UTF-8. A file name that is not valid text, say, gets a question mark."""
+    return text.encode(errors="replace")
+
+
+def write_all(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> list[Path]:
     """No file is replaced until every one is safely written beside its place."""
+    import tempfile
+
     sources = [source for source in inputs if source.exists()]
     for path in contents:
         if path.is_dir():
@@ -68,3 +78,4 @@ def write_all(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> No
                 draft.replace(path)
     except OSError as error:
         raise DeriveError(f"{path}: cannot write it: {error.strerror}") from None
+    return list(contents)

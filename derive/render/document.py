@@ -1,23 +1,40 @@
 """The one model of a page, from which every format is written."""
 
-from dataclasses import dataclass, field
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+from zlib import crc32
 
 from derive.notation.tree import Node
 from derive.render.layout import typeset_width
-from derive.solver.derivation import Derivation, Figure, Phrase, Step
+from derive.render.words import tally
+from derive.solver.derivation import Derivation, Figure, Phrase, Reference, Step, Strong
 
 _WIDEST_INLINE = 42
 _LABELS = {"tested": "Checked on instances, not proved."}
 
 
+class Link(NamedTuple):
+    """A step's number as the page shows it, and a name for it that other pages do not share."""
+
+    number: str
+    anchor: str
+
+
+Words = Sequence[str | Node | Reference | Link | Strong]
+
+
 @dataclass(frozen=True)
 class Block:
-    """A heading, a paragraph, a step or a figure. A step is a paragraph with a numbered display."""
+    """A heading, text, step or figure. Text and steps may have a formula on lines of its own."""
 
     kind: str
-    text: Phrase = field(default_factory=list)
+    text: Words = field(default_factory=list)
     formula: Node | None = None
-    number: int = 0
+    number: str = ""
+    anchor: str = ""
     boxed: bool = False
     continues: bool = False
     space: int = 0  # Lines left for the student to write on.
@@ -26,9 +43,20 @@ class Block:
 
 @dataclass(frozen=True)
 class Part:
+    """One problem. It has a title and a number only where the page needs them."""
+
     title: str
     statement: list[Block]
     blocks: list[Block]
+    number: str = ""
+
+
+class Heading(NamedTuple):
+    title: str = ""
+    course: str = ""
+    author: str = ""
+    date: str = ""
+    labels: tuple[str, ...] = ()  # Such as "Variant 2" and "Key".
 
 
 @dataclass(frozen=True)
@@ -38,12 +66,17 @@ class Document:
     course: str = ""
     author: str = ""
     date: str = ""
-    label: str = ""  # Such as "Variant 2, key".
+    labels: tuple[str, ...] = ()
     reveals: bool = True  # Whether a web page shows its steps one at a time.
+    summary: str = ""
 
     @property
-    def byline(self) -> list[str]:
-        return [text for text in (self.course, self.author, self.date, self.label) if text]
+    def byline(self) -> str:
+        return " · ".join(filter(None, (self.course, self.author, self.date, *self.labels)))
+
+    @property
+    def figures(self) -> list[Block]:
+        return [block for part in self.parts for block in part.blocks if block.figure]
 
 
 def paragraphs(phrase: Phrase) -> list[Block]:
@@ -66,11 +99,11 @@ def step_block(step: Step) -> Block:
     label = None if is_rounded or step.rule == "result" else _LABELS.get(step.verdict)
     return Block(
         "step",
-        step.reason + [" " + label] if label else step.reason,
+        [*step.reason, " " + label] if label else step.reason,
         step.formula,
-        step.number,
-        step.boxed,
-        step.continues,
+        str(step.number),
+        boxed=step.boxed,
+        continues=step.continues,
     )
 
 
@@ -84,5 +117,45 @@ def worked(derivation: Derivation, figure: Figure | None = None) -> Part:
     return Part(derivation.title, paragraphs(derivation.statement), blocks)
 
 
+def assembled(heading: Heading, parts: Sequence[Part], reveals: bool = True) -> Document:
+    """The parts under one title. With several, the steps of the second are (2.1), (2.2) …"""
+    if parts[1:]:
+        title = heading.title or "Problems"
+        named = [
+            replace(part, title=part.title or "Problem", number=str(k))
+            for k, part in enumerate(parts, 1)
+        ]
+    else:
+        title = heading.title or parts[0].title or "Derivation"
+        named = [replace(part, title="" if part.title == title else part.title) for part in parts]
+    linked = [_linked(part, _slug(own)) for part, own in zip(named, parts, strict=True)]
+    return Document(title, linked, *heading[1:], reveals=reveals)
+
+
 def single(derivation: Derivation) -> Document:
-    return Document(derivation.title or "Derivation", [worked(derivation)])
+    counts = Counter(str(step.verdict) for step in derivation.steps).most_common()
+    summary = f"Outcome: {derivation.outcome}." + f" {tally(dict(counts))}." * bool(counts)
+    return replace(assembled(Heading(), [worked(derivation)]), summary=summary)
+
+
+def _slug(part: Part) -> str:
+    """Fragments of several derivations may go into one LaTeX document, so labels must differ."""
+    words = re.findall("[a-z0-9]+", part.title.lower())
+    slug = "-".join([word for word in words if word not in ("a", "an", "the", "of")][:4])
+    question = repr([(block.text, block.formula) for block in part.statement])
+    return slug or f"eq{crc32(question.encode()) % 10_000}"
+
+
+def _linked(part: Part, slug: str) -> Part:
+    def link(number: object) -> Link:
+        shown = f"{part.number}.{number}" if part.number else str(number)
+        return Link(shown, f"{slug}:{shown}")
+
+    def block(old: Block) -> Block:
+        text = [link(item.number) if isinstance(item, Reference) else item for item in old.text]
+        own = link(old.number) if old.number else Link("", f"{slug}-{part.number}".strip("-"))
+        return replace(old, text=text, number=own.number, anchor=own.anchor)
+
+    return replace(
+        part, statement=list(map(block, part.statement)), blocks=list(map(block, part.blocks))
+    )

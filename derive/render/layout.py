@@ -17,11 +17,6 @@ class Row(NamedTuple):
     right: str
 
 
-class Layout(NamedTuple):
-    rows: list[Row]
-    is_aligned: bool
-
-
 class _Piece(NamedTuple):
     text: str
     width: float
@@ -71,10 +66,9 @@ class Breaker:
             else typeset_width(node)
         )
 
-    def layout(self, formula: Node, continues: bool = False) -> Layout:
+    def layout(self, formula: Node, continues: bool = False) -> list[Row]:
         if formula.kind not in ("and", "or"):
-            rows = self._chain(formula, continues)
-            return Layout(rows, len(rows) > 1)
+            return self._chain(formula, continues)
         show = self.printer.show
         joint = (
             f" {self.printer.words('or')} "
@@ -91,20 +85,16 @@ class Breaker:
                     if after[0].left
                     else Row("", opening + after[0].right)
                 )
-            return Layout([row for chain in chains for row in chain], True)
+            return [row for chain in chains for row in chain]
         lines = _filled(
             [_Piece(show(part), self.width(part) + 6) for part in formula.args],
             self.room + 6,
             joint,
         )
         last = len(lines) - 1
-        return Layout(
-            [
-                Row("", opening * (k > 0) + line + closing * (k < last))
-                for k, line in enumerate(lines)
-            ],
-            False,
-        )
+        return [
+            Row("", opening * (k > 0) + line + closing * (k < last)) for k, line in enumerate(lines)
+        ]
 
     def _chain(self, chain: Node, continues: bool) -> list[Row]:
         show, name = self.printer.show, self.printer.name

@@ -5,7 +5,7 @@ from dataclasses import replace
 from derive.meaning.names import undecorated
 from derive.notation.tree import Node, equal, joined, rel, unique
 from derive.render.document import Block, Part, paragraphs, step_block, worked
-from derive.solver.derivation import Derivation, Figure, Phrase, Step, Strong, say
+from derive.solver.derivation import Derivation, Phrase, Step, Strong, say
 
 LEVELS = ("worked", "blanks", "hints", "bare", "mistake")
 GAP = Node("call", (), r"\ldots")
@@ -62,9 +62,8 @@ def with_slip(spoiled: Derivation) -> Part:
     return replace(part, statement=[*part.statement, task])
 
 
-def key_to_slip(spoiled: Derivation, correct: Derivation, figure: Figure | None) -> Part:
+def key_to_slip(spoiled: Derivation, correct: Derivation, part: Part) -> Part:
     wrong = next(step for step in spoiled.steps if step.verdict == "wrong")
-    part = worked(correct, figure)
     notes = [
         Block("text", say("**The wrong step is {}.** The sheet has", wrong), wrong.formula),
         Block("text", ["It should be"], correct.steps[wrong.number - 1].formula),
@@ -149,7 +148,7 @@ class _Hider:
             "step",
             self._hint(step.reason),
             formula,
-            step.number,
+            str(step.number),
             space=(2 if formula else 3) * with_room,
         )
 

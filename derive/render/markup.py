@@ -3,25 +3,30 @@
 import re
 import textwrap
 from dataclasses import replace
+from functools import cached_property
 from html import escape
+from typing import TYPE_CHECKING
 
 from derive.notation.latex import Latex, latex
 from derive.notation.terminal import Display, drawn, unicode, visible_length
 from derive.notation.tree import Node
 from derive.notation.vocabulary import GLYPHS, SUBSCRIPTS, SUPERSCRIPTS
-from derive.render.document import Block
+from derive.render.document import Block, Link, Words
 from derive.render.layout import Breaker
-from derive.solver.derivation import Phrase, Reference, Strong
+from derive.render.words import one_line
+from derive.solver.derivation import Reference, Strong
+
+if TYPE_CHECKING:
+    from math_core import LatexToMathML
 
 PAGE_WIDTH = 70
-_CONTROL = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]+")
 
 
 class Markup:
     """The plain case: text as it is, and LaTeX between dollars."""
 
     def plain(self, text: str) -> str:
-        return self.escaped(_CONTROL.sub(" ", text))
+        return self.escaped(one_line(text))
 
     def escaped(self, text: str) -> str:
         return text
@@ -35,32 +40,32 @@ class Markup:
     def math(self, node: Node) -> str:
         return self.inline(latex(node))
 
-    def text(self, phrase: Phrase) -> str:
-        return "".join(map(self._part, phrase))
+    def link(self, link: Link) -> str:
+        return self.plain(f"({link.number})")
 
-    def _part(self, part: str | Node | Reference | Strong) -> str:
+    def text(self, words: Words) -> str:
+        return "".join(map(self._part, words)).strip()
+
+    def _part(self, part: str | Node | Reference | Link | Strong) -> str:
         if isinstance(part, Node):
             return self.math(part)
+        if isinstance(part, Link):
+            return self.link(part)
         if isinstance(part, Reference):
-            return self.reference(part.number)
+            return self.plain(f"({part.number})")
         return self.strong(self.text(part.parts)) if isinstance(part, Strong) else self.plain(part)
-
-    def reference(self, number: int) -> str:
-        return f"({number})"
 
     def source(self, block: Block, room: float = PAGE_WIDTH) -> str:
         """A block's formula as LaTeX, broken to fit."""
         assert block.formula is not None
-        rows, is_aligned = Breaker(Latex(), room - 3 * block.boxed).layout(
-            block.formula, block.continues
-        )
-        lines = [f"{left} {'&' * is_aligned}{right}".strip() for left, right in rows]
-        name = "aligned" if is_aligned else "gathered"
-        body = (
-            "\n".join([rf"\begin{{{name}}}", " \\\\\n".join(lines), rf"\end{{{name}}}"])
-            if lines[1:]
-            else lines[0]
-        )
+        rows = Breaker(Latex(), room - 3 * block.boxed).layout(block.formula, block.continues)
+        if rows[1:]:
+            lines = " \\\\\n".join(
+                f"  {left} &{right}" if left else f"  &{right}" for left, right in rows
+            )
+            body = f"\\begin{{aligned}}\n{lines}\n\\end{{aligned}}"
+        else:
+            body = " ".join(rows[0]).strip()
         return rf"\boxed{{{body}}}" if block.boxed else body
 
     def display(self, block: Block) -> str:
@@ -68,29 +73,33 @@ class Markup:
 
 
 class Text(Markup):
-    width = 88
+    WIDTH = 80
+    _INDENT = " " * 8
 
     def math(self, node: Node) -> str:
         return unicode(node).replace(" ", "\u00a0")
 
-    def paragraph(self, phrase: Phrase, first: str = "", indent: str = "") -> str:
+    def paragraph(self, block: Block) -> str:
+        """Wrapped, with a step's number hanging in the margin."""
+        first = f"({block.number})".ljust(4) + " " if block.number else ""
         return textwrap.fill(
-            self.text(phrase),
-            self.width,
+            self.text(block.text),
+            self.WIDTH,
             initial_indent=first,
-            subsequent_indent=indent,
+            subsequent_indent=" " * len(first),
             break_on_hyphens=False,
             break_long_words=False,
         ).replace("\u00a0", " ")
 
     def display(self, block: Block) -> str:
         assert block.formula is not None
-        rows, _ = Breaker(Display(), self.width - 12).layout(block.formula, block.continues)
+        room = self.WIDTH - len(self._INDENT) - 4 * block.boxed
+        rows = Breaker(Display(), room).layout(block.formula, block.continues)
         margin = max(visible_length(drawn(row.left)[0]) for row in rows)
         lines = [
             line
             for left, right in rows
-            for line in drawn(f"{left or ' ' * margin} {right}" if margin else right)
+            for line in drawn(f"{_padded(left, margin)} {right}" if margin else right)
         ]
         if block.boxed:
             size = max(map(visible_length, lines))
@@ -99,23 +108,26 @@ class Text(Markup):
                 *(f"│ {line}{' ' * (size - visible_length(line))} │" for line in lines),
                 f"└─{'─' * size}─┘",
             ]
-        return "\n".join(" " * 8 + line for line in lines)
+        return "\n".join(self._INDENT + line for line in lines)
+
+
+def _padded(left: str, width: int) -> str:
+    return " " * (width - visible_length(drawn(left)[0])) + left
 
 
 class Tex(Markup):
     _ESCAPES = str.maketrans(
         {char: "\\" + char for char in "&%$#_{}"}
-        | {
-            "\\": r"\textbackslash{}",
-            "~": r"\textasciitilde{}",
-            "^": r"\textasciicircum{}",
-            "[": "{[}",
-            "]": "{]}",
-            "−": "$-$",
-        }
+        | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+        | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "−": "$-$"}
         | {glyph: f"${command}$" for command, glyph in GLYPHS.items() if command != r"\sqrt"}
         | {small: rf"\textsubscript{{{char}}}" for char, small in SUBSCRIPTS.items()}
         | {small: rf"\textsuperscript{{{char}}}" for char, small in SUPERSCRIPTS.items()}
+        | {"·": r"\textperiodcentered{}"}
+    )
+    # Outside these, pdflatex stops at a character that has not been declared.
+    _UNUSUAL = re.compile(
+        r"[^\0-\u0125\u0128-\u0137\u0139-\u013e\u0141-\u0148\u014a-\u0165\u0168-\u017e–—‘’“”„€]"
     )
 
     def escaped(self, text: str) -> str:
@@ -124,54 +136,78 @@ class Tex(Markup):
     def strong(self, text: str) -> str:
         return rf"\textbf{{{text}}}"
 
+    def link(self, link: Link) -> str:
+        return rf"\eqref{{{link.anchor}}}"
 
-class Markdown(Markup):
-    """For GitHub and Jupyter, which read the Markdown in a formula before its mathematics."""
+    def unusual(self, *texts: str) -> list[str]:
+        """The code points in the texts for which pdflatex has no glyph."""
+        return sorted(
+            {f"{ord(char):04X}" for char in self._UNUSUAL.findall(self.escaped("".join(texts)))}
+        )
 
-    _SAFE = (
-        ("*", r"\ast "),
-        ("<", r"\lt "),
-        (">", r"\gt "),
-        (r"\{", r"\lbrace "),
-        (r"\}", r"\rbrace "),
-        (r"\operatorname", r"\mathrm"),
-        (r"\,", " "),
-    )
+
+class Word(Markup):
+    """CommonMark, which pandoc turns into a Word document."""
 
     def escaped(self, text: str) -> str:
-        entities = escape(text, quote=False).replace("\\", "&#92;")
-        return re.sub(r"[`*_\[\]$|~]|(?<!&)#|^[-+](?= )", r"\\\g<0>", entities)
-
-    def safe(self, source: str) -> str:
-        source = source.replace("^*", "^{*}")
-        for old, new in self._SAFE:
-            source = source.replace(old, new)
-        return re.sub(r" +([ }])", r"\1", source).strip()
-
-    def inline(self, source: str) -> str:
-        # With a space on each side, an underscore cannot start emphasis.
-        return f"${self.safe(source).replace('}_', '} _ ')}$"
+        return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
 
     def strong(self, text: str) -> str:
         return f"**{text}**"
 
     def display(self, block: Block) -> str:
-        return self.safe(self.source(block))
+        return self.source(block).replace("\n", " ")
+
+
+class Markdown(Markup):
+    """For GitHub, which reads the Markdown in a formula before its mathematics, and Jupyter."""
+
+    _SAFE = (
+        ("^*", r"^{\ast}"), ("*", r"\ast "), ("<", r"\lt "), (">", r"\gt "), (r"\,", " "),
+        (r"\{", r"\lbrace "), (r"\}", r"\rbrace "), (r"\operatorname", r"\mathrm"),
+    )  # fmt: skip
+    # An underscore after a bracket opens emphasis, if a later one before a brace can close it.
+    _EMPHASIS = re.compile(r"(?<=[^\w\s\\])_(?=\S)(?=.*_[{\\])", re.DOTALL)
+
+    def escaped(self, text: str) -> str:
+        # Jupyter finds mathematics after it has read the Markdown, unless a tag splits the dollars.
+        entities = escape(text, quote=False).replace("\\", "&#92;")
+        marked = re.sub(r"[`*_\[\]$|~]|(?<!&)#|^[-+](?= )", r"\\\g<0>", entities)
+        return marked.replace(r"\$", r"<span>\$</span>")
+
+    def _safe(self, source: str) -> str:
+        for old, new in self._SAFE:
+            source = source.replace(old, new)
+        return re.sub(r"(?<=\S) +([ }])", r"\1", source).strip()
+
+    def text(self, words: Words) -> str:
+        return self._EMPHASIS.sub("_ ", super().text(words))
+
+    def inline(self, source: str) -> str:
+        return "$" + self._safe(source).replace("\\\\", r"\cr") + "$"
+
+    def strong(self, text: str) -> str:
+        return f"**{text}**"
+
+    def display(self, block: Block) -> str:
+        # GitHub keeps a double backslash only at the end of a line.
+        return self._EMPHASIS.sub("_ ", self._safe(self.source(block))).replace("\\\\ ", "\\\\\n")
 
 
 class Html(Markup):
-    NARROW = 34
+    _NARROW = 34
 
-    def __init__(self) -> None:
+    @cached_property
+    def _converter(self) -> "LatexToMathML":
         from math_core import LatexToMathML
 
-        self._converter = LatexToMathML()
+        return LatexToMathML(continue_on_error=True)
 
     def escaped(self, text: str) -> str:
         return escape(text)
 
-    def mathml(self, source: str, is_display: bool) -> str:
-        return str(self._converter.convert_with_local_counter(source, displaystyle=is_display))
+    def mathml(self, source: str, is_display: bool = True) -> str:
+        return str(self._converter.convert_with_local_state(source, displaystyle=is_display))
 
     def inline(self, source: str) -> str:
         return self.mathml(source, False)
@@ -179,33 +215,39 @@ class Html(Markup):
     def strong(self, text: str) -> str:
         return f"<strong>{text}</strong>"
 
+    def link(self, link: Link) -> str:
+        return f'<a href="#{link.anchor}">({link.number})</a>'
+
     def display(self, block: Block) -> str:
         """With a second layout for narrow screens, where that differs."""
         wide, narrow = (
-            self.source(replace(block, boxed=False), room) for room in (PAGE_WIDTH, self.NARROW)
+            self.source(replace(block, boxed=False), room) for room in (PAGE_WIDTH, self._NARROW)
         )
         if wide == narrow:
-            return self.mathml(wide, True)
-        return f'<div class="wide">{self.mathml(wide, True)}</div><div class="narrow">{self.mathml(narrow, True)}</div>'
+            return self.mathml(wide)
+        return (
+            f'<div class="wide">{self.mathml(wide)}</div>'
+            f'<div class="narrow">{self.mathml(narrow)}</div>'
+        )
 
 
 class Typst(Markup):
-    """Formulas are left as numbered holes, so that one run of pandoc can convert them all."""
+    """Formulas are left as LaTeX in holes, so that one run of pandoc can convert them all."""
 
-    HOLE = re.compile("\x00(\\d+)\x00")
-
-    def __init__(self) -> None:
-        self.formulas: dict[str, int] = {}
+    HOLE = re.compile("\0([^\0]*)\0")
 
     def escaped(self, text: str) -> str:
-        return '#"' + re.sub(r'["\\]', r"\\\g<0>", text) + '";' if text else ""
+        # As a string, where only the quote and the backslash mean anything.
+        return f"#{self.string(text)};" if text else ""
+
+    def string(self, text: str) -> str:
+        return '"' + re.sub(r'["\\]', r"\\\g<0>", one_line(text)) + '"'
 
     def inline(self, source: str) -> str:
-        return f"\x00{self.formulas.setdefault(f'${source}$', len(self.formulas))}\x00"
+        return f"\0{source}\0"
 
     def strong(self, text: str) -> str:
         return f"#strong[{text}];"
 
     def display(self, block: Block) -> str:
-        source = self.source(replace(block, boxed=False)).replace("\n", " ")
-        return self.inline(f"${source}$")
+        return self.inline(self.source(replace(block, boxed=False)).replace("\n", " "))

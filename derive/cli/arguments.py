@@ -1,0 +1,150 @@
+"""The commands and their flags. It imports nothing heavy, so that help is instant."""
+
+import re
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+
+from derive import __version__
+
+_EXAMPLES = r"""examples:
+  derive solve least-squares
+  derive solve --minimize 'E[(Y-m)^2]' --over m -o steps.tex
+  derive prove '\operatorname{Var}(aX+b) = a^2\operatorname{Var}(X)'
+  derive check notes.tex chapters/
+  derive handout least-squares ridge -o week3.pdf --level blanks --variants 4
+
+exit status:
+  0  an answer was established, or no step is wrong
+  1  a wrong step, a false claim, or an undecided problem
+  2  unusable input"""
+_SUFFIXES = ".tex, .pdf, .html, .md, .ipynb, .docx or .txt"
+
+# The keys of a problem file: the flag's placeholder, its help, and whether it may be repeated.
+KEYS = {
+    "minimize": ("FORMULA", "the objective to minimise, in LaTeX", False),
+    "maximize": ("FORMULA", "the objective to maximise", False),
+    "fit": ("MODEL", "a model to fit by least squares, such as 'y_i = a + b x_i'", False),
+    "prove": ("CLAIM", "an identity or inequality to prove", False),
+    "expand": ("FORMULA", "an expression to expand", False),
+    "over": ("UNKNOWNS", "the unknowns, separated by commas", True),
+    "subject_to": ("EQUATION", "an equality constraint", True),
+    "assume": ("FACT", r"a fact, such as '\lambda > 0' or 'X \perp Y'", True),
+    "random": ("SYMBOLS", "what is random (default: the capitals inside E, Var and Cov)", True),
+    "shapes": ("NAME=SIZE", "the size of a vector or matrix, such as 'X=n x p'", True),
+    "data": ("DATA", "a CSV file, or values such as x=2,3,2 or 'X=[[1,2],[1,3]]'", True),
+    "name": ("SYMBOL", "what the objective is called", False),
+    "title": ("TEXT", "the title", False),
+    "meaning": ("TEXT", "a closing sentence on what the result means", False),
+}
+_TASKS = ("minimize", "maximize", "fit", "prove", "expand")
+_FOR_OBJECTIVES = (*_TASKS, "over", "subject_to", "name", "data")
+
+
+def parse(arguments: Sequence[str]) -> Namespace:
+    # A formula may start with a minus sign. With a space in front, argparse sees no flag in it.
+    words = [" " + word if re.match(r"-[^-oh]|-h\W", word) else word for word in arguments]
+    return parser().parse_args(words or ["--help"])
+
+
+def parser() -> ArgumentParser:
+    main = ArgumentParser(
+        prog="derive",
+        description="Write derivations step by step, check the algebra in notes, make handouts.",
+        epilog=_EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    main.add_argument("--version", action="version", version=f"derive {__version__}")
+    commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_arguments in (
+        ("solve", "derive the optimum of an objective", _solve),
+        ("prove", "prove an identity, or give a counterexample", _identity),
+        ("expand", "expand an expression, one rule at a time", _identity),
+        ("check", "find the wrong steps in documents", _check),
+        ("handout", "make a handout, or worksheets with their keys", _handout),
+        ("examples", "list the built-in problems, or print one's file", _examples),
+    ):
+        add_arguments(
+            commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        )
+    return main
+
+
+def _keys(command: ArgumentParser, without: Sequence[str] = ()) -> None:
+    group = command.add_argument_group(
+        "the problem (each flag replaces that key of a problem file)"
+    )
+    for key, (placeholder, text, repeats) in KEYS.items():
+        if key not in without:
+            flag = "--" + key.replace("_", "-")
+            group.add_argument(
+                *dict.fromkeys((flag, flag.replace("ize", "ise"))),
+                metavar=placeholder,
+                help=text + "; may be repeated" * repeats,
+                action="append" if repeats else "store",
+            )
+
+
+def _template(command: ArgumentParser) -> None:
+    command.add_argument("--template", metavar="DIR", help="a folder of templates to use first")
+
+
+def _files(command: ArgumentParser, text: str, required: bool = False) -> None:
+    command.add_argument(
+        "-o", "--output", metavar="FILE", action="append", default=[], required=required, help=text
+    )
+
+
+def _outputs(command: ArgumentParser) -> None:
+    _files(command, f"write .json, {_SUFFIXES}; may be repeated")
+    command.add_argument(
+        "--format", choices=("text", "latex", "markdown", "json"), help="for standard output"
+    )
+    command.add_argument("--fragment", action="store_true", help=r"LaTeX to \input: no preamble")
+    _template(command)
+
+
+def _solve(command: ArgumentParser) -> None:
+    command.add_argument("problem", nargs="?", help="a built-in problem's name, or a .toml file")
+    _outputs(command)
+    _keys(command)
+
+
+def _identity(command: ArgumentParser) -> None:
+    command.add_argument("formula", help="in LaTeX; or a built-in problem's name, or a .toml file")
+    _outputs(command)
+    _keys(command, without=_FOR_OBJECTIVES)
+
+
+def _check(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("paths", nargs="+", metavar="PATH", help="a document, a folder, or - for standard input")
+    add("--format", choices=("text", "json", "github", "sarif"), default="text")
+    _files(command, "also write a report: .html for marking, .json, .sarif or .txt")
+    add("--all", action="store_true", help="show every step, not only the wrong ones")
+    add("--strict", action="store_true", help="also fail on steps that are undecided or unread")
+    add("--preamble", metavar="FILE", action="append", default=[], help="read macros from here")
+    add("--allow-empty", action="store_true", help="do not fail when there is no mathematics")
+    add("--workers", metavar="N", type=int, help="how many processes to use (default: all cores)")
+    _template(command)
+
+
+def _handout(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("problems", nargs="*", metavar="PROBLEM", help="a built-in problem's name, or a .toml file")
+    _files(command, f"write {_SUFFIXES}; may be repeated", required=True)
+    add(
+        "--level",
+        choices=("worked", "blanks", "hints", "bare", "mistake"),
+        default="worked",
+        help="what the student sees; any level but worked also writes NAME-key.EXT",
+    )
+    add("--variants", metavar="N", type=int, help="write NAME-1.EXT to NAME-N.EXT, on fresh data")
+    add("--seed", metavar="S", type=int, default=0, help="the same seed gives the same sheets")
+    for field in ("course", "author", "date"):
+        add(f"--{field}", metavar="TEXT", default="", help="shown under the title")
+    _template(command)
+    _keys(command)
+
+
+def _examples(command: ArgumentParser) -> None:
+    command.add_argument("name", nargs="?", help="print this problem's file, to copy and change")
