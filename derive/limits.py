@@ -1,6 +1,7 @@
 """Every limit on size and work. They are counted, not timed, so results match on all machines."""
 
 FILE_BYTES = 50_000_000
+INCLUDED_FILES = 200
 FORMULA_TOKENS = 20_000
 NESTING = 50
 MACRO_EXPANSIONS = 2_000

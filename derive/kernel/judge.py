@@ -6,6 +6,7 @@ and the claim is `undecided`.
 """
 
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
 
 from derive.errors import LimitError
@@ -76,6 +77,17 @@ def fails(claim: Node, context: Context) -> bool:
         return True
 
 
+def is_refuted(claim: Node, context: Context) -> bool:
+    """Whether one instance shows that there is no hope of confirming a claim: quick advice too."""
+    try:
+        setting = Setting(_parts(claim)[0], context)
+        for instance, held in trials.trials(setting, 6):
+            return not held and not (instance.is_model and is_computable(setting))
+    except (ShapeError, LimitError, Unsupported):
+        return True
+    return False
+
+
 def _parts(statement: Node) -> list[Node]:
     if statement.kind == "and":
         return [part for arg in statement.args for part in _parts(arg)]
@@ -93,7 +105,7 @@ def _judge(setting: Setting) -> Verdict:
         return _DISAGREEMENT if is_proved else _refuted(failure)
     if is_proved and first and failure is None:
         return Verdict("proved", _conditions(setting))
-    if failure is not None or not first and _is_computable(setting):
+    if failure is not None or not first and is_computable(setting):
         return _by_quadrature(setting, is_proved, failure)
     if not first:
         if isinstance(obstacle, LimitError):
@@ -140,7 +152,7 @@ def _by_testing(setting: Setting) -> Verdict:
     return Verdict("tested", _conditions(setting))
 
 
-def _is_computable(setting: Setting) -> bool:
+def is_computable(setting: Setting) -> bool:
     """Whether there are integrals or series, all of known functions between known limits."""
     binders = [
         node
@@ -165,7 +177,7 @@ def _by_quadrature(setting: Setting, is_proved: bool, failure: Instance | None) 
     count = 0
     for instance, held in (
         trials.trials(setting, 2 * _ROUGH, trials.GENTLE, rough=True)
-        if _is_computable(setting)
+        if is_computable(setting)
         else ()
     ):
         if not held:
@@ -188,7 +200,13 @@ def _refuted(instance: Instance) -> Verdict:
         except (ShapeError, LimitError, Unsupported):
             return False
 
-    return Verdict("wrong", counterexample=lambda: trials.counterexample(instance), fits=fits)
+    def gap(claim: Node) -> Fraction | None:
+        try:
+            return trials.gap(instance, instance.setting.prepared(claim))
+        except (ShapeError, LimitError, Unsupported):
+            return None
+
+    return Verdict("wrong", (), "", lambda: trials.counterexample(instance), fits, gap)
 
 
 def _conditions(setting: Setting) -> tuple[Node, ...]:

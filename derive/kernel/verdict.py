@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from derive.notation.tree import Node, unique
@@ -28,6 +29,7 @@ class Verdict:
     # Shrinking and probing cost time, so they are done on request.
     counterexample: Callable[[], Counterexample] | None = field(default=None, compare=False)
     fits: Callable[[Node], bool] | None = field(default=None, compare=False)
+    gap: Callable[[Node], Fraction | None] | None = field(default=None, compare=False)
 
     @property
     def confirmed(self) -> bool:

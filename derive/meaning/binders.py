@@ -117,7 +117,7 @@ def _bind(reader: Reader, kind: Kind, index: Node, relation: Node, upper: Node, 
         relation, excluded = relation.args[0], reader.read(relation.args[1].args[1])
     elif relation.text == r"\ne":
         relation, excluded = NOTHING, reader.read(relation.args[1])
-    usual = _usual_range(reader, index.text) or (excluded and _usual_range(reader, excluded.text))
+    usual = (excluded and _usual_range(reader, excluded.text)) or _usual_range(reader, index.text)
     low, high = usual.args if usual else (ONE, unknown_count((excluded or index).text))
     high = high if upper is NOTHING else reader.read(upper)
     if relation.text == "=":

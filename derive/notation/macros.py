@@ -16,6 +16,12 @@ class Macro(NamedTuple):
     default: tuple[str, ...] | None = None
 
 
+class MacroDefinition(NamedTuple):
+    name: str
+    macro: Macro
+    span: tuple[int, int]
+
+
 Macros = Mapping[str, Macro]
 
 DEFINER = re.compile(
@@ -39,24 +45,31 @@ _COMMON = r"""
 
 @cache
 def common_macros() -> Macros:
-    return read_definitions(_COMMON)[0]
+    return read_definitions(_COMMON)
 
 
-def read_definitions(source: str) -> tuple[dict[str, Macro], list[tuple[int, int]]]:
-    """The macros that a text defines, and where each definition stands."""
+def read_definitions(source: str) -> dict[str, Macro]:
+    return {definition.name: definition.macro for definition in definitions_in(source)}
+
+
+def definitions_in(source: str) -> list[MacroDefinition]:
+    found: list[MacroDefinition] = []
     macros: dict[str, Macro] = {}
-    places: list[tuple[int, int]] = []
+    end = 0
     for match in DEFINER.finditer(source):
-        if places and match.start() < places[-1][1]:
+        if match.start() < end:
             continue
         window = _extent(source, match.end())
         stack = tokenize(source, match.end(), window)[::-1]
         name, macro = _definition(match.group(), stack)
-        places.append((match.start(), stack[-1].start if stack else window))
-        if name.startswith("\\") and not (match.group() == r"\providecommand" and name in macros):
-            is_alias = match.group() == r"\let" and macro.body and macro.body[0] in macros
-            macros[name] = macros[macro.body[0]] if is_alias else macro
-    return macros, places
+        end = stack[-1].start if stack else window
+        if match.group() == r"\providecommand":
+            macro = macros.get(name, macro)
+        elif match.group() == r"\let" and macro.body:
+            macro = macros.get(macro.body[0], macro)
+        macros[name] = macro
+        found.append(MacroDefinition(name if name[:1] == "\\" else "\\", macro, (match.start(), end)))
+    return found
 
 
 def _extent(source: str, start: int) -> int:

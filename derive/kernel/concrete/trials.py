@@ -1,6 +1,7 @@
 """Try a claim on many instances, and describe one on which it fails."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import cycle, islice
 
 from derive.kernel.concrete import instance as styles
@@ -13,7 +14,7 @@ from derive.kernel.setting import Setting
 from derive.kernel.verdict import Counterexample
 from derive.meaning.names import without_index
 from derive.notation.latex import latex
-from derive.notation.tree import Node, sym, symbols
+from derive.notation.tree import Node, sub, sym, symbols
 
 VARIED = (
     styles.WHOLE, styles.POSITIVE, styles.UNIT, styles.BROKEN, styles.SPREAD, styles.WIDE,
@@ -51,6 +52,19 @@ def fits(instance: Instance, claim: Node) -> bool:
         return holds(Scope(instance, {}, None), claim)
     except NO_VALUE:
         return False
+
+
+def gap(instance: Instance, claim: Node) -> Fraction | None:
+    """Left minus right on this instance, with the entries of a matrix mixed into one number."""
+    if claim.kind != "rel":
+        return None
+    instance.work = 0
+    try:
+        difference = entries(Scope(instance, {}, None).value(sub(*claim.args)))
+        total = sum((k + 1) * plain(entry) for k, entry in enumerate(difference))
+        return Fraction(total if is_exact(total) else float(total))
+    except (*NO_VALUE, ValueError):
+        return None
 
 
 def counterexample(found: Instance) -> Counterexample:

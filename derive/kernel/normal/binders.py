@@ -117,7 +117,8 @@ def _sum_of(unit: Poly, variable: Atom, low: Poly, high: Poly) -> Poly:
         for arg in part.args
         if arg - constant(arg.offset) == variable.poly
     ]
-    shift = constant(min(offsets, default=0))
+    is_divisor = dict(unit.leading[0]).get(variable, 0) < 0
+    shift = constant(min([*offsets, *[0] * is_divisor], default=0))
     if shift and shift.offset.denominator == 1:
         moved = substitute(unit, {variable: variable.poly - shift})
         return summation(moved, variable.poly, low + shift, high + shift)

@@ -1,0 +1,143 @@
+"""The standard assumptions that might make a failing step true."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from derive.checker.scope import Scope
+from derive.meaning.context import SCALAR, Context
+from derive.meaning.facts import independent_draws, is_integer
+from derive.meaning.names import letter_of
+from derive.notation.tree import (
+    MOMENTS,
+    NOTHING,
+    ONE,
+    ZERO,
+    Node,
+    joined,
+    mul,
+    power,
+    rel,
+    sym,
+    symbols,
+    transpose,
+    unique,
+)
+
+_POSITIVE_BY_CUSTOM = (r"\sigma", r"\lambda", r"\tau", r"\nu", "n", "N", "s")
+_SYMMETRIC_BY_CUSTOM = (r"\Sigma", r"\Lambda", r"\Omega", r"\Psi")
+
+
+class Assumption(NamedTuple):
+    facts: tuple[Node, ...]
+    is_granted: bool  # The text or custom allows it.
+    is_excluded: bool  # The text introduces these symbols, and does not allow it.
+
+
+class _Step:
+    def __init__(self, trees: list[Node], context: Context, scope: Scope) -> None:
+        self.context, self.scope = context, scope
+        self.nodes = [node for tree in trees for node in tree.walk()]
+        heads = {definition.head.text for definition in context.definitions}
+        firsts = {s.text: s for s in reversed(symbols(*trees)) if s.text not in heads}
+        self.symbols = list(firsts.values())[::-1]
+        self.scalars = [s for s in self.symbols if context.shapes.get(s.text, SCALAR) == SCALAR]
+        self.matrices = [s for s in self.symbols if "1" not in context.shapes.get(s.text, SCALAR)]
+        has_moments = any(node.kind in MOMENTS for node in self.nodes)
+        self.random = [s for s in self.symbols if s.text in context.random and has_moments]
+        self.sums = unique(
+            Node("sum", (*node.args[:2], member))
+            for node in self.nodes
+            if node.kind == "sum"
+            for member in node.args[2].walk()
+            if member.kind in ("idx", "call") and node.args[0] in member.args
+        )[:4]
+
+    def offer(self, hint: str, subjects: list[Node], facts: list[Node], by_custom: bool = False) -> Assumption:
+        declared = {*self.scope.context.shapes, *self.scope.context.random}
+        is_granted = by_custom or hint in self.scope.hints
+        return Assumption(tuple(facts), is_granted, all(s.text in declared for s in subjects))
+
+
+def _independent(step: _Step) -> Iterator[Assumption]:
+    facts = [rel(a, r"\perp", b) for a, b in combinations(step.random, 2)]
+    facts += [f for s in step.random if s.kind == "idx" for f in independent_draws(s, False)]
+    if 0 < len(facts) < 8:
+        yield step.offer("independent", step.random, facts)
+
+
+def _zero_mean(step: _Step) -> Iterator[Assumption]:
+    groups = [[s] for s in step.random[:3]] + [step.random] * (len(step.random) > 1)
+    for group in groups:
+        facts = [rel(Node("expect", (s, NOTHING)), "=", ZERO) for s in group]
+        yield step.offer("zero mean", group, facts)
+
+
+def _symmetric(step: _Step) -> Iterator[Assumption]:
+    usual = [s for s in step.matrices if letter_of(s.text) in _SYMMETRIC_BY_CUSTOM and not s.text[-2:-1].isdigit()]
+    inverted = [s for s in step.matrices if power(s, -1) in step.nodes]
+    for group in unique_groups([usual, inverted, *([s] for s in step.matrices[:4]), step.matrices]):
+        facts = [rel(transpose(s), "=", s) for s in group]
+        yield step.offer("symmetric", group, facts, group == usual)
+
+
+def unique_groups(groups: list[list[Node]]) -> list[list[Node]]:
+    return [list(group) for group in dict.fromkeys(map(tuple, groups)) if group]
+
+
+def _special_matrices(step: _Step) -> Iterator[Assumption]:
+    for s in step.matrices[:3]:
+        if "idempotent" in step.scope.hints:
+            yield step.offer("idempotent", [s], [rel(transpose(s), "=", s), rel(mul(s, s), "=", s)])
+        if "orthogonal" in step.scope.hints:
+            yield step.offer("orthogonal", [s], [rel(mul(transpose(s), s), "=", sym("I"))])
+    for a, b in combinations(step.matrices[:3], 2) if "commute" in step.scope.hints else ():
+        yield step.offer("commute", [a, b], [rel(mul(a, b), "=", mul(b, a))])
+
+
+def _positive(step: _Step) -> Iterator[Assumption]:
+    is_sensitive = any(
+        node.text in ("sqrt", "abs", "max", "min") or (node.kind == "pow" and node.args[1].kind != "num")
+        for node in step.nodes
+    ) or step.nodes[0].text != "="
+    usual = [s for s in step.scalars if letter_of(s.text) in _POSITIVE_BY_CUSTOM]
+    hints = step.scope.hints
+    for group in unique_groups([usual, step.scalars]) if is_sensitive else ():
+        is_granted = (group == usual or "positive" in hints) and "any sign" not in hints
+        facts = tuple(rel(s, ">", ZERO) for s in group)
+        yield Assumption(facts, is_granted, "any sign" in hints)
+
+
+def _whole(step: _Step) -> Iterator[Assumption]:
+    exponents = [node.args[1] for node in step.nodes if node.kind == "pow"]
+    counts = [s for s in symbols(*exponents) if s.text in tuple("ijkmnN")]
+    if counts and any(node.kind == "neg" for node in step.nodes):
+        yield Assumption(tuple(map(is_integer, counts)), True, False)
+
+
+def _binary(step: _Step) -> Iterator[Assumption]:
+    for s in step.scalars[:4] if "binary" in step.scope.hints else ():
+        yield step.offer("binary", [s], [joined("or", (rel(s, "=", value) for value in (ZERO, ONE)))])
+
+
+def _totals(step: _Step) -> Iterator[Assumption]:
+    for total in step.sums:
+        is_probability = letter_of(total.args[2].text) in ("p", "q", "P", r"\pi")
+        is_granted = "sums to one" in step.scope.hints or (is_probability and total.args[2].kind == "call")
+        yield Assumption((rel(total, "=", ONE),), is_granted, not is_probability and letter_of(total.args[2].text) != "w")
+        if "centred" in step.scope.hints or letter_of(total.args[2].text) in ("e", "u", r"\varepsilon", r"\epsilon"):
+            yield Assumption((rel(total, "=", ZERO),), "centred" in step.scope.hints, False)
+
+
+_KINDS: list[Callable[[_Step], Iterator[Assumption]]] = [
+    _symmetric, _positive, _independent, _zero_mean, _totals, _binary, _special_matrices, _whole,
+]  # fmt: skip
+
+
+def standard_assumptions(claim: Node, context: Context, scope: Scope) -> list[Assumption]:
+    """Each alone, and then all that are granted together."""
+    step = _Step([claim, *(definition.body for definition in context.definitions)], context, scope)
+    by_kind = [list(kind(step)) for kind in _KINDS]
+    firsts = [found[0] for found in by_kind[:4] if found and found[0].is_granted]
+    together = Assumption(tuple(fact for first in firsts for fact in first.facts), True, False)
+    return [a for found in by_kind for a in found] + [together] * (len(firsts) > 1)

@@ -1,0 +1,236 @@
+"""Tell a slip from a step that leans on something we cannot see."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+from derive.checker.confirm import Inquiry
+from derive.checker.edits import DIAGNOSES, Edit, places, scaled, small_edits
+from derive.checker.goal import Finding, Goal
+from derive.checker.memory import Attempt, marks_of, names_in
+from derive.kernel.judge import judge
+from derive.kernel.rounding import rounded_like
+from derive.kernel.setting import MIRRORED, ORDER
+from derive.meaning.names import is_word, letter_of, undecorated
+from derive.notation.latex import latex
+from derive.notation.tree import (
+    TWO,
+    Node,
+    factors,
+    mul,
+    num,
+    rational,
+    rel,
+    substitute,
+    summands,
+    symbols,
+    unique,
+)
+
+_MOST_EDITS = 400
+_OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
+
+
+class Licence(NamedTuple):
+    """What is enough to call a failing step wrong, given how the page presents it."""
+
+    if_closed: bool  # It speaks only of quantities about which nothing more can be known.
+    if_repaired: bool  # One small edit makes it true.
+    edits_left: bool = False
+
+
+class Repair(NamedTuple):
+    kind: str
+    goal: Goal
+    edit: Edit
+
+
+def blame(inquiry: Inquiry, licence: Licence) -> Finding | None:
+    """A finding if the step is wrong, or if we can say what it would need."""
+    near = [a for a in inquiry.attempts if inquiry.distance(a) <= 1.5 or not names_in(a.right)]
+    for attempt in near[:4]:
+        suspect = _Suspect(inquiry, attempt, licence)
+        finding = suspect.finding()
+        if finding is not None:
+            return finding
+    return _misfit(inquiry)
+
+
+def _misfit(inquiry: Inquiry) -> Finding | None:
+    verdict = inquiry.verdict_of(inquiry.plain) if inquiry.goal.claim.has("matrix", "transpose") else None
+    if verdict is None or verdict.status != "wrong" or verdict.fits is not None:
+        return None
+    if any(judge(goal.claim, goal.context).status != "wrong" for goal in inquiry.others()):
+        return None
+    goal, context = inquiry.goal, inquiry.context_of(inquiry.plain)
+    edits = (e for e in small_edits(goal.right, goal.left, context, True) if e.kind in ("order", "transpose"))
+    mended = next((e for e in islice(edits, 40) if inquiry.holds(goal.with_sides(goal.left, e.tree), context)), None)
+    return Finding("wrong", f"the shapes do not fit: {verdict.note}", suggestion=mended and mended.tree, span=mended and mended.span)
+
+
+class _Suspect:
+    def __init__(self, inquiry: Inquiry, attempt: Attempt, licence: Licence) -> None:
+        self.inquiry, self.chosen, self.licence = inquiry, attempt, licence
+        self.attempt = inquiry.exact(attempt)
+        self.goal, self.scope = inquiry.goal, inquiry.scope
+        self.context = inquiry.context_of(attempt)
+
+    def finding(self) -> Finding | None:
+        strays = self._strays()
+        if self.attempt.new_on_right - {stray.text for stray in strays}:
+            return None
+        self.verdict = verdict = self.inquiry.verdict_of(self.chosen)
+        if verdict.fits is None or verdict.counterexample is None:
+            return None
+        is_closed = verdict.status == "wrong" and self._is_closed()
+        if self.goal.sign in ORDER and not self.goal.premise and not self._is_reversed():
+            return None
+        repair = self._stray_repair(strays) or self._repair(is_closed)
+        if not (repair and self.licence.if_repaired) and not (is_closed and self.licence.if_closed):
+            return None
+        excuse = self._excuse()
+        if excuse is not None:
+            return excuse
+        return self._wrong(repair)
+
+    def _wrong(self, repair: Repair | None) -> Finding:
+        assert self.verdict.counterexample is not None
+        message = "it does not follow from the equation before" if self.goal.premise else "the two sides differ" if self.goal.sign not in ORDER else "the inequality fails"
+        places_used = dict.fromkeys(rule.known.place for rule in self.attempt.rules)
+        message += f", given {' and '.join(places_used)}" if places_used else ""
+        if self.verdict.status != "wrong":
+            message += " (each integral taken as a weighted sum)"
+        if repair is None:
+            return Finding("wrong", message, counterexample=self.verdict.counterexample())
+        fixed = repair.goal
+        is_right_alone = fixed.left == self.goal.left and fixed.sign == self.goal.sign
+        return Finding(
+            "wrong",
+            f"{message}: {DIAGNOSES[repair.kind]}",
+            counterexample=self.verdict.counterexample(),
+            suggestion=fixed.right if is_right_alone else rel(fixed.left, fixed.sign, fixed.right),
+            span=repair.edit.span,
+        )
+
+    def _excuse(self) -> Finding | None:
+        """An assumption that would make the step true, and that the text may just not have stated."""
+        for assumption in self.inquiry.assumptions(self.chosen):
+            if not assumption.is_excluded and self.inquiry.holds_under(self.chosen, assumption.facts):
+                needs = " and ".join(map(latex, assumption.facts))
+                return Finding("undecided", f"it holds if {needs}, which the text does not say")
+        return None
+
+    # Whether anything unseen could make the step true.
+
+    def _is_closed(self) -> bool:
+        attempt, scope, goal = self.attempt, self.scope, self.goal
+        if attempt.new_on_right or goal.is_up_to_a_constant:
+            return False
+        present = names_in(attempt.left | attempt.right)
+        parts = [goal.claim] if attempt.rules or goal.premise else _differing(goal.left, goal.right)
+        marks = [names_in(marks_of(part)) & present for part in parts]
+        differing = present if attempt.rules or goal.premise else set[str]().union(*marks)
+        tied = scope.memory.constrained(attempt.rules, self.inquiry.without) | scope.obscure
+        if any(self._has_outside_meaning(name) or name in tied or letter_of(name) in scope.obscure for name in differing):
+            return False
+        vanished = attempt.unmatched | (marks[0] ^ marks[-1])
+        return self.inquiry.loses_names or not vanished & scope.mentioned
+
+    def _has_outside_meaning(self, name: str) -> bool:
+        """Probabilities, hats and named quantities obey laws that the page need not state."""
+        if any(definition.head.text == name for definition in self.context.definitions):
+            return False
+        if name.endswith(")") or name[0] in "[#{" or name.startswith((r"\text", r"\begin", r"\left", r"\|", r"\dots")):
+            return not (name[0] in "fgh" and name[1] == "(" and self.goal.left.has("deriv"))
+        return undecorated(name) != name or is_word(name) or letter_of(name) == r"\delta" and "," in name
+
+    def _is_reversed(self) -> bool:
+        """An inequality that merely fails somewhere may rest on a range that the text implies."""
+        goal = self.goal
+        if "any sign" in self.scope.hints and goal.claim.names:
+            return True
+        opposite = replace(goal, sign=MIRRORED[goal.sign] if goal.claim.names else _OPPOSITE[goal.sign])
+        return self.inquiry.holds(opposite, self.context) is not None
+
+    # Small edits.
+
+    def _mends(self, goal: Goal) -> bool:
+        assert self.verdict.fits is not None
+        if goal.left == goal.right or not self.verdict.fits(goal.conclusion):
+            return False
+        if goal.premise and (goal.conclusion == goal.premise or judge(goal.conclusion, self.context).confirmed):
+            return False
+        verdict = judge(goal.claim, self.context)
+        return verdict.status == "proved" or (verdict.confirmed and self.verdict.status == "wrong")
+
+    def _edited(self, goal: Goal, is_closed: bool) -> Iterator[Repair]:
+        if goal.sign in ORDER:
+            yield Repair("direction", replace(goal, sign=MIRRORED[goal.sign]), Edit("direction", goal.right, None))
+        other = goal.premise or goal.left
+        for edit in islice(small_edits(goal.right, other, self.context, is_closed), _MOST_EDITS):
+            yield Repair(edit.kind, goal.with_sides(goal.left, edit.tree), edit)
+        if self.licence.edits_left:
+            for edit in islice(small_edits(goal.left, goal.premise or goal.right, self.context, is_closed), _MOST_EDITS // 2):
+                yield Repair(edit.kind, goal.with_sides(edit.tree, goal.right), edit)
+
+    def _repair(self, is_closed: bool) -> Repair | None:
+        goal = self.goal
+        if self.attempt.new_on_right:
+            return None
+        if not marks_of(goal.right) and goal.sign not in ORDER:
+            value = rounded_like(goal.left, goal.right, self.context) if not goal.premise else None
+            if value is not None and is_closed and not goal.right.has("add", "pow"):
+                return Repair("number", goal.with_sides(goal.left, value), Edit("number", value, goal.right.span))
+            if not is_closed:
+                return None
+        found = next((repair for repair in self._edited(goal, is_closed) if self._mends(repair.goal)), None)
+        return found or next((repair for repair in self._solved() if self._mends(repair.goal)), None)
+
+    def _solved(self) -> Iterator[Repair]:
+        """Where the gap between the sides is linear in a number, solve for that number."""
+        goal, gap = self.goal, self.verdict.gap
+        start = gap(goal.conclusion) if gap else None
+        for place in places(goal.right, goal.left)[:60] if gap and start else ():
+            is_number = place.node.kind == "num"
+            if not is_number and not (place.is_term and place.node.names):
+                continue
+            doubled = gap(goal.with_sides(goal.left, place.rebuild(mul(TWO, place.node))).conclusion)
+            if doubled is None or doubled == start:
+                continue
+            multiple = 1 + start / (start - doubled)
+            value = multiple * (rational(place.node) or 0) if is_number else multiple
+            simple = Fraction(value).limit_denominator(24)
+            if simple and abs(simple - value) < 1e-9 and abs(simple) < 10**6:
+                new = num(simple) if is_number else scaled(place.node, num(simple))
+                edit = Edit("number" if is_number else "factor", place.rebuild(new), place.span)
+                yield Repair(edit.kind, goal.with_sides(goal.left, edit.tree), edit)
+
+    def _strays(self) -> list[Node]:
+        """Symbols of the right side that the page has never used."""
+        fresh = {name for name in self.attempt.new_on_right if name not in self.scope.seen and not is_word(name)}
+        return [node for node in symbols(self.goal.right) if node.text in fresh and undecorated(node.text) == node.text][:1] if len(fresh) == 1 else []
+
+    def _stray_repair(self, strays: list[Node]) -> Repair | None:
+        goal = self.goal
+        for stray in strays:
+            scope = unique(symbols(goal.premise or goal.left, *(d.body for d in self.context.definitions)))
+            for meant in (symbol for symbol in scope[:10] if symbol.kind == stray.kind):
+                edit = Edit("symbol", substitute(goal.right, {stray: meant}), stray.span)
+                renamed = goal.with_sides(goal.left, edit.tree)
+                tries = [renamed, *(r.goal for r in islice(self._edited(renamed, False), 80))]
+                mended = next(filter(self._mends, tries), None)
+                if mended is not None:
+                    return Repair("symbol", mended, edit)
+        return None
+
+
+def _differing(left: Node, right: Node) -> list[Node]:
+    """The two sides without what they plainly share."""
+    for split, kind in ((summands, "add"), (factors, "mul")):
+        ours, theirs = split(left), split(right)
+        if set(ours) & set(theirs) and left != right:
+            rests = [[part for part in own if part not in other] for own, other in ((ours, theirs), (theirs, ours))]
+            return _differing(*(rest[0] if len(rest) == 1 else Node("add" if kind == "add" else "mul", tuple(rest)) for rest in rests))
+    return [left, right]

@@ -1,0 +1,172 @@
+"""Look for what makes a step true: nothing, earlier equations, or an assumption the text grants."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from derive.checker.assumptions import Assumption, standard_assumptions
+from derive.checker.goal import Finding, Goal
+from derive.checker.memory import Attempt, Known, marks_of, names_in
+from derive.checker.reading import completed
+from derive.checker.scope import Scope
+from derive.errors import LimitError
+from derive.kernel.judge import is_refuted, judge, proves
+from derive.kernel.rounding import judge_rounded
+from derive.kernel.verdict import Verdict
+from derive.meaning.context import Context
+from derive.meaning.definitions import expand
+from derive.notation.tree import MOMENTS, Node, joined, rel, unique
+
+OtherGoals = Callable[[], Iterable[Goal]]
+
+_MOST_ATTEMPTS = 24
+_MOST_PROBES = 8
+_MOST_EQUATIONS = 4
+
+
+class Inquiry:
+    """The search for one step. What it tried is kept, for telling a slip from a gap."""
+
+    def __init__(self, goal: Goal, scope: Scope, others: OtherGoals = tuple, without: Iterable[Known] = ()) -> None:
+        self.goal, self.scope, self.others = goal, scope, others
+        self.without = frozenset(without)
+        self.obstacle = ""
+        self._contexts: dict[Attempt, Context] = {}
+        self._verdicts: dict[Attempt, Verdict] = {}
+        self._compared = (goal.premise, goal.conclusion) if goal.premise else (goal.left, goal.right)
+        self.plain = Attempt((), *map(marks_of, self._compared))
+
+    @cached_property
+    def attempts(self) -> list[Attempt]:
+        """The sets of substitutions worth trying, the most promising first."""
+        found = islice(self.scope.memory.attempts(*self._compared, self.without), 1, _MOST_ATTEMPTS)
+        hopeful = [attempt for attempt in (self.plain, *found) if self._is_hopeful(attempt)]
+        return sorted(hopeful, key=lambda attempt: self.distance(attempt) + 0.2 * len(attempt.rules))[:_MOST_PROBES]
+
+    @cached_property
+    def loses_names(self) -> bool:
+        """Whether the right side may well have fewer names than the left."""
+        goal = self.goal
+        return bool(goal.premise) or goal.is_up_to_a_constant or goal.sign not in ("=", r"\approx") or goal.left.has("deriv", "int", "at", "limit", "var", "cov")
+
+    def distance(self, attempt: Attempt) -> float:
+        lost = len(attempt.unmatched) - len(attempt.new_on_right)
+        return len(attempt.new_on_right) + lost * (0.1 if self.loses_names else 0.5)
+
+    def _is_hopeful(self, attempt: Attempt) -> bool:
+        return self.distance(attempt) <= 2 or not names_in(attempt.right)
+
+    def context_of(self, attempt: Attempt, goal: Goal | None = None) -> Context:
+        if goal is not None:
+            return completed(replace(goal.context, definitions=attempt.definitions), [goal.claim], self.scope)
+        if attempt not in self._contexts:
+            self._contexts[attempt] = self.context_of(attempt, self.goal)
+        return self._contexts[attempt]
+
+    def exact(self, attempt: Attempt) -> Attempt:
+        """The search only estimates what the sides hold after substituting. This works it out."""
+        try:
+            definitions = self.context_of(attempt).definitions
+            return Attempt(attempt.rules, *(marks_of(expand(side, definitions)) for side in self._compared))
+        except LimitError:
+            return attempt
+
+    def verdict_of(self, attempt: Attempt) -> Verdict:
+        if attempt not in self._verdicts:
+            self._verdicts[attempt] = judge(self.goal.claim, self.context_of(attempt))
+        return self._verdicts[attempt]
+
+    def alone(self) -> Finding | None:
+        verdict = self.verdict_of(self.plain)
+        self.obstacle = verdict.note
+        return self.found(verdict, self.plain)
+
+    def confirm(self, expects_identity: bool) -> Finding | None:
+        found = self.alone() if expects_identity else None
+        for way in (self._by_substitution, self._by_rounding, self._by_other_readings, self._by_equations, self._by_assumption):
+            found = found or next(filter(None, way()), None)
+        return found
+
+    def holds(self, goal: Goal, context: Context) -> Verdict | None:
+        """The verdict, if it confirms. Most claims tried here are false, so we glance first."""
+        if goal.premise:
+            if not goal.premise.kind == "or" and not proves(goal.conclusion, context.assuming(goal.premise)):
+                return None
+        elif context.facts and any(fact.text == "=" and not fact.has("transpose") for fact in context.facts):
+            if not proves(goal.claim, context):
+                return None
+        elif is_refuted(goal.claim, context):
+            return None
+        verdict = judge(goal.claim, context)
+        return verdict if verdict.confirmed else None
+
+    def found(self, verdict: Verdict | None, attempt: Attempt, knowns: Iterable[Known] = (), facts: Iterable[Node] = ()) -> Finding | None:
+        if verdict is None or not verdict.confirmed:
+            return None
+        knowns, facts = list(knowns), list(facts)
+        places = dict.fromkeys(known.place for known in sorted((*(r.known for r in attempt.rules), *knowns), key=lambda k: k.number))
+        used = [*(rel(d.head, "=", d.body) for d in attempt.definitions), *(known.equation for known in knowns)]
+        message = "it holds for all values" if verdict.status == "proved" else "it held on every instance tried"
+        if self.goal.premise:
+            message = "it follows from the equation before"
+        if places:
+            message = f"{message if self.goal.premise else 'it follows'}{', with' if self.goal.premise else ' from'} {' and '.join(places)}"
+        conditions = tuple(unique([*facts, *used, *verdict.conditions]))
+        return Finding("proved" if verdict.status == "proved" else "tested", message, conditions, not (used or facts or self.goal.premise))
+
+    def _by_substitution(self) -> Iterator[Finding | None]:
+        for attempt in self.attempts:
+            if attempt not in self._verdicts:
+                yield self.found(self.holds(self.goal, self.context_of(attempt)), attempt)
+
+    def _by_rounding(self) -> Iterator[Finding | None]:
+        goal = self.goal
+        if goal.sign == r"\approx" or (goal.sign == "=" and any("." in node.text for node in goal.claim.walk() if node.kind == "num")):
+            for attempt in self.attempts[:3]:
+                context = self.context_of(attempt).assuming(*[goal.premise] if goal.premise else [])
+                verdict = judge_rounded(rel(goal.left, goal.sign, goal.right), context)
+                if verdict.status == "undecided" and verdict.note:
+                    yield Finding("undecided", verdict.note)
+                found = self.found(verdict, attempt)
+                yield found and replace(found, message="it is right to the digits shown")
+
+    def _by_other_readings(self) -> Iterator[Finding | None]:
+        for goal in self.others():
+            other = Inquiry(goal, self.scope, without=self.without)
+            for attempt in other.attempts[:2]:
+                yield self.found(other.holds(goal, other.context_of(attempt)), attempt)
+            yield from other._by_rounding()
+
+    def _by_equations(self) -> Iterator[Finding | None]:
+        """Equations that cannot simply be substituted are given to the kernel as facts."""
+        start = self.attempts[:2] or [self.plain]
+        for attempt in dict.fromkeys([*start, self.plain]):
+            related = [k for k in self.scope.memory.related(attempt, 0 if self.attempts else 1) if k not in self.without]
+            related = related[: _MOST_EQUATIONS + 2 * self.goal.claim.has(*MOMENTS)]
+            if related and self._follows(attempt, related, proves_only=True):
+                for known in related[::-1]:
+                    fewer = [other for other in related if other is not known]
+                    related = fewer if fewer and self._follows(attempt, fewer, proves_only=True) else related
+                yield self.found(self._follows(attempt, related), attempt, related)
+
+    def _follows(self, attempt: Attempt, knowns: list[Known], proves_only: bool = False) -> Verdict | None:
+        goal = self.goal
+        facts = tuple(known.equation for known in knowns)
+        context = completed(replace(goal.context, definitions=attempt.definitions, facts=facts), [goal.claim], self.scope)
+        if not proves_only:
+            return judge(goal.claim, context)
+        premise = [goal.premise] if goal.premise else []
+        return Verdict("proved") if proves(goal.conclusion, context.assuming(*premise)) else None
+
+    def assumptions(self, attempt: Attempt) -> list[Assumption]:
+        return standard_assumptions(self.goal.conclusion if not self.goal.premise else joined("and", (self.goal.conclusion, self.goal.premise)), self.context_of(attempt), self.scope)
+
+    def holds_under(self, attempt: Attempt, facts: Iterable[Node]) -> Verdict | None:
+        return self.holds(self.goal, self.context_of(attempt).assuming(*facts))
+
+    def _by_assumption(self) -> Iterator[Finding | None]:
+        for attempt in self.attempts[:2]:
+            for assumption in self.assumptions(attempt) if self.distance(attempt) <= 1 else ():
+                if assumption.is_granted and self.goal.conclusion not in assumption.facts:
+                    yield self.found(self.holds_under(attempt, assumption.facts), attempt, facts=assumption.facts)

@@ -1,0 +1,286 @@
+"""The small edits that turn what was written into what may have been meant."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from derive.meaning.context import SCALAR, Context
+from derive.notation.tree import (
+    BINDERS,
+    ONE,
+    TWO,
+    Node,
+    Span,
+    add,
+    div,
+    factors,
+    fn,
+    mul,
+    neg,
+    num,
+    power,
+    rational,
+    size,
+    sub,
+    summands,
+    symbols,
+    transpose,
+    unique,
+)
+
+Rebuild = Callable[[Node], Node]
+
+_COPIED = 7
+# An assumption that the page has not shown us could make a step true without one of these edits.
+NEEDS_A_CLOSED_STEP = frozenset({"term", "missing factor", "order", "transpose", "symbol", "limit"})
+DIAGNOSES = {
+    "sign": "a sign looks wrong",
+    "factor": "a numerical factor looks wrong",
+    "number": "a number looks wrong",
+    "power": "a power looks wrong",
+    "bracket": "a bracket looks misplaced",
+    "fraction": "a fraction looks upside down",
+    "function": "a function looks wrong",
+    "limit": "a limit or an index looks wrong",
+    "term": "a term looks lost or left over",
+    "missing factor": "a factor looks lost or left over",
+    "order": "the order of the factors looks wrong",
+    "transpose": "a transpose or an inverse looks wrong",
+    "symbol": "a symbol looks wrong",
+    "direction": "the inequality points the wrong way",
+}
+
+
+class Edit(NamedTuple):
+    kind: str
+    tree: Node
+    span: Span | None
+
+
+class Place(NamedTuple):
+    """A part of a tree, and how to put something else there."""
+
+    node: Node
+    parent: str
+    rebuild: Rebuild
+    span: Span | None
+
+    @property
+    def is_term(self) -> bool:
+        return self.parent in ("", "add", "body") and self.node.kind not in ("add", "list")
+
+
+def places(tree: Node, other: Node) -> list[Place]:
+    """Every part, except those deep inside something copied unchanged from the other side."""
+    copied = set(other.walk())
+    found: list[Place] = []
+
+    def visit(node: Node, parent: str, rebuild: Rebuild, span: Span | None) -> None:
+        span = node.span or span
+        found.append(Place(node, parent, rebuild, span))
+        if node in copied and size(node) > _COPIED and node.kind not in ("add", "neg", "mul"):
+            return
+        for k, arg in enumerate(node.args):
+            if (k == 0 and node.kind in BINDERS) or (k == 1 and node.kind in ("deriv", "at")):
+                continue
+            role = "body" if node.kind in ("fn", "list", *BINDERS) or (node.kind, k) == ("pow", 1) else node.kind
+            visit(arg, "limit" if parent == "body" and node.kind == "list" else role, _in_place(node, k, rebuild), span)
+
+    visit(tree, "", lambda new: new, None)
+    return sorted(found, key=lambda place: place.node in copied)
+
+
+def _in_place(node: Node, k: int, rebuild: Rebuild) -> Rebuild:
+    def put(new: Node) -> Node:
+        spliced = new.args if new.kind == node.kind and node.kind in ("add", "mul") else (new,)
+        return rebuild(node.with_args((*node.args[:k], *spliced, *node.args[k + 1 :])))
+
+    return put
+
+
+def scaled(node: Node, factor: Node) -> Node:
+    """A term times a number, with its sign and its own number merged in."""
+    value = rational(factor) or 0
+    if node.kind == "neg":
+        return scaled(node.args[0], num(-value))
+    first, *rest = factors(node)
+    own = rational(first)
+    if own is None and node.kind == "div" and rational(node.args[1]) is None and value.denominator == 1:
+        positive = div(scaled(node.args[0], num(abs(value))), node.args[1])
+    else:
+        rest, own = ([first, *rest], 1) if own is None else (rest, own)
+        number = abs(value * own)
+        positive = mul(*([num(number)] if number != 1 else []), *rest)
+    return neg(positive) if value < 0 else positive
+
+
+def small_edits(tree: Node, other: Node, context: Context, is_closed: bool) -> Iterator[Edit]:
+    """The likeliest kinds of slip first."""
+    found, seen = places(tree, other), {tree}
+    pool = _Pool(other, context)
+    for kind, variations in _KINDS:
+        for place in found if is_closed or kind not in NEEDS_A_CLOSED_STEP else ():
+            for new in variations(place, pool):
+                edited = place.rebuild(new)
+                if edited not in seen:
+                    seen.add(edited)
+                    yield Edit(kind, edited, place.span)
+
+
+class _Pool:
+    """What the other side offers to put in."""
+
+    def __init__(self, other: Node, context: Context) -> None:
+        self.symbols = symbols(other, *(d.body for d in context.definitions))[:12]
+        self.bound = unique(node for node in other.walk() if node.kind == "idx")[:6]
+        self.terms = summands(other)[:12]
+        self.shapes = context.shapes
+
+    def is_matrix(self, node: Node) -> bool:
+        return any(self.shapes.get(name, SCALAR) != SCALAR for name in node.names)
+
+
+def _signs(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if place.is_term or (place.parent == "div" and node.kind in ("neg", "add")) or place.parent in ("mul", "") and node.kind == "add":
+        yield node.args[0] if node.kind == "neg" else neg(node)
+
+
+def _factors(place: Place, pool: _Pool) -> Iterator[Node]:
+    if place.is_term and place.node.kind != "num" or not place.parent:
+        yield scaled(place.node, TWO)
+        yield scaled(place.node, div(ONE, TWO))
+
+
+def _numbers(place: Place, pool: _Pool) -> Iterator[Node]:
+    if place.node.kind == "num" and place.node.text.isdigit() and place.parent not in ("limit", "idx"):
+        value = int(place.node.text)
+        yield from map(num, {value - 1: 0, value + 1: 0, 2 * value: 0, value // 2: 0}.keys() - {0} if value < 1000 else ())
+
+
+def _powers(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if node.kind == "pow" or (node.kind == "fn" and node.text == "sqrt"):
+        yield node.args[0]
+    if node.kind == "pow" and (exponent := rational(node.args[1])):
+        yield from (power(node.args[0], num(e)) for e in (exponent - 1, exponent + 1, 2 * exponent, exponent / 2) if e not in (0, 1))
+    elif (node.names or node.kind == "call") and node.kind not in ("neg", "list") and place.parent not in ("idx", "limit", "pow", "call"):
+        if not pool.is_matrix(node):
+            yield power(node, 2)
+            if node.kind in ("mul", "div") or place.parent == "div":
+                yield fn("sqrt", node)
+
+
+def _brackets(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if node.kind == "pow" and node.args[0].kind in ("add", "mul", "div"):
+        inner = node.args[0]
+        for k in (0, -1):
+            yield _at(inner, k, lambda part: _inside_sign(part, lambda core: power(core, node.args[1])))
+    if node.kind in ("add", "mul", "div"):
+        last = node.args[-1].args[0] if node.args[-1].kind == "neg" else node.args[-1]
+        if last.kind == "pow":
+            yield power(_at(node, -1, lambda part: _inside_sign(part, lambda core: core.args[0])), last.args[1])
+    if node.kind in ("mul", "neg") and node.args[-1].kind == "add":
+        first, *rest = node.args[-1].args
+        yield add(_at(node, -1, lambda _: first), *rest)
+    if node.kind == "add":
+        for k, term in enumerate(node.args[:-1]):
+            core = term.args[0] if term.kind == "neg" else term
+            if core.kind == "mul" or term.kind == "neg":
+                for end in {k + 2, len(node.args)}:
+                    rest = list(node.args[k + 1 : end])
+                    longer = _inside_sign(term, lambda c, rest=rest: _at(c, -1, lambda part: add(*summands(part), *rest)) if c.kind == "mul" else add(c, *rest))  # type: ignore[misc]
+                    yield add(*node.args[:k], longer, *node.args[end:])
+
+
+def _at(node: Node, k: int, change: Rebuild) -> Node:
+    args = list(node.args)
+    args[k] = change(args[k])
+    return node.with_args(args)
+
+
+def _inside_sign(term: Node, change: Rebuild) -> Node:
+    return neg(change(term.args[0])) if term.kind == "neg" else change(term)
+
+
+def _fractions(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if node.kind == "div" and node.names:
+        yield node.args[1] if node.args[0] == ONE else div(node.args[1], node.args[0])
+
+
+def _functions(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if node.kind == "fn" and node.text in ("log", "exp") and node.args[0].kind == "fn":
+        yield node.args[0]
+    if node.kind == "fn" and node.text in ("sin", "cos"):
+        yield fn("cos" if node.text == "sin" else "sin", *node.args)
+    if node.kind == "div" and all(arg.kind == "fn" and arg.text == "log" for arg in node.args):
+        yield node.args[0].with_args([div(*(arg.args[0] for arg in node.args))])
+
+
+def _limits(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if place.parent in ("limit", "idx"):
+        value = rational(node)
+        yield from (num(value + 1), num(value - 1)) if value is not None else (add(*summands(node), ONE), sub(node, ONE), ONE)
+        yield from node.args[:1] if node.kind == "add" else ()
+        yield from unique(index for member in pool.bound for index in member.args) if place.parent == "idx" else ()
+
+
+def _terms(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if node.kind == "add":
+        yield from (add(*node.args[:k], *node.args[k + 1 :]) for k in range(len(node.args)))
+    if not place.parent:
+        yield from (add(*summands(node), term) for term in pool.terms if term not in summands(node))
+
+
+def _missing_factors(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if node.kind == "mul":
+        yield from (mul(*node.args[:k], *node.args[k + 1 :]) for k in range(len(node.args)))
+    if place.is_term or place.parent in ("", "body") and node.kind == "add":
+        for extra in unique([*pool.symbols, *pool.bound]):
+            yield _inside_sign(node, lambda core, extra=extra: mul(*factors(core), extra) if extra.kind == "idx" or pool.is_matrix(extra) else mul(extra, *factors(core)))  # type: ignore[misc]
+            if not pool.is_matrix(extra):
+                yield _inside_sign(node, lambda core, extra=extra: div(core, extra))  # type: ignore[misc]
+
+
+def _orders(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if node.kind == "mul" and (pool.is_matrix(node) or node.has("matrix")):
+        args = node.args
+        yield from (mul(*args[:k], args[k + 1], args[k], *args[k + 2 :]) for k in range(len(args) - 1))
+        yield mul(*args[::-1])
+
+
+def _transposes(place: Place, pool: _Pool) -> Iterator[Node]:
+    node = place.node
+    if node.kind == "transpose":
+        yield node.args[0]
+    elif pool.is_matrix(node) and node.kind in ("sym", "idx", "add") and place.parent != "transpose":
+        yield transpose(node)
+        yield power(node, -1)
+
+
+def _symbols(place: Place, pool: _Pool) -> Iterator[Node]:
+    if place.node.kind in ("sym", "idx") and place.parent not in ("idx", "limit"):
+        yield from unique([*pool.symbols, *pool.bound])
+
+
+_KINDS: list[tuple[str, Callable[[Place, _Pool], Iterator[Node]]]] = [
+    ("sign", _signs),
+    ("power", _powers),
+    ("factor", _factors),
+    ("number", _numbers),
+    ("fraction", _fractions),
+    ("function", _functions),
+    ("bracket", _brackets),
+    ("order", _orders),
+    ("transpose", _transposes),
+    ("limit", _limits),
+    ("term", _terms),
+    ("symbol", _symbols),
+    ("missing factor", _missing_factors),
+]

@@ -1,0 +1,85 @@
+"""One step as a claim for the kernel, and what came of judging it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from derive.checker.report import StepVerdict
+from derive.kernel.verdict import Counterexample
+from derive.meaning.context import Context
+from derive.notation.tree import ZERO, Node, Span, add, fn, joined, neg, rel, sub, summands
+
+_AS_EQUALITY = (r"\approx", r"\equiv", r"\sim")
+_CONSTANT_WORDS = ("const", "cte", "konst")
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: StepVerdict
+    message: str
+    conditions: tuple[Node, ...] = ()
+    is_identity: bool = False  # Confirmed with no help from the page's equations.
+    counterexample: Counterexample | None = None
+    suggestion: Node | None = None
+    span: Span | None = None
+
+    @property
+    def confirmed(self) -> bool:
+        return self.verdict in ("proved", "tested")
+
+
+@dataclass(frozen=True)
+class Goal:
+    left: Node
+    sign: str
+    right: Node
+    context: Context
+    premise: Node | None = None
+    # The other equations of an "or".
+    alternatives: tuple[Node, ...] = ()
+    # What a proportionality, or an equality up to a constant, is a statement about.
+    variables: tuple[Node, ...] = field(default=(), compare=False)
+
+    def with_sides(self, left: Node, right: Node) -> "Goal":
+        return replace(self, left=left, right=right)
+
+    @cached_property
+    def is_up_to_a_constant(self) -> bool:
+        terms = (*summands(self.left), *summands(self.right))
+        return self.sign == r"\propto" or any(map(_is_constant_term, terms))
+
+    @cached_property
+    def conclusion(self) -> Node:
+        if self.is_up_to_a_constant:
+            return self._same_slopes()
+        claim = rel(self.left, "=" if self.sign in _AS_EQUALITY else self.sign, self.right)
+        if not claim.has("pm"):
+            return joined("or", (claim, *self.alternatives))
+        is_paired = self.premise is None and self.left.has("pm")
+        return joined("and" if is_paired else "or", both_signs(claim))
+
+    @property
+    def claim(self) -> Node:
+        return Node("implies", (self.premise, self.conclusion)) if self.premise else self.conclusion
+
+    def _same_slopes(self) -> Node:
+        sides = [add(*(t for t in summands(s) if not _is_constant_term(t))) for s in (self.left, self.right)]
+        if self.sign == r"\propto":
+            sides = [fn("log", fn("abs", side)) for side in sides]
+        if not self.variables:
+            return rel(sides[0], "=", sides[1])
+        return joined("and", (rel(Node("deriv", (sub(*sides), v)), "=", ZERO) for v in self.variables))
+
+
+def _is_constant_term(term: Node) -> bool:
+    term = term.args[0] if term.kind == "neg" else term
+    return not term.args and term.text.partition("{")[2].lower().startswith(_CONSTANT_WORDS)
+
+
+def both_signs(tree: Node) -> list[Node]:
+    def choose(node: Node, upper: bool) -> Node:
+        if node.kind != "pm":
+            return node.map(lambda arg: choose(arg, upper))
+        inner = choose(node.args[0], upper)
+        return inner if upper != bool(node.text) else neg(inner)
+
+    return [choose(tree, True), choose(tree, False)] if tree.has("pm") else [tree]

@@ -1,0 +1,220 @@
+"""The equations that a page has stated, and which of them might explain a step."""
+
+import heapq
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from derive.meaning.context import Definition
+from derive.meaning.definitions import define
+from derive.meaning.names import as_member
+from derive.notation.tree import MOMENTS, Node, rel
+
+# What an expression is made of: names, and operations that an equation may give a value to.
+Marks = frozenset[str | Node]
+
+_COMPOUND = frozenset({"sum", "prod", "int", "mean", "deriv", "at", "det", "trace", *MOMENTS})
+_RULES_PER_MARK = 3
+_MOST_RULES = 7
+_RECENT = 60
+
+
+@dataclass(eq=False)
+class Known:
+    """A chain of equal sides."""
+
+    sides: list[Node]
+    place: str
+    verdicts: list[str] = field(default_factory=list)  # One for each link.
+    section: int = 0
+    number: int = 0
+
+    @property
+    def equation(self) -> Node:
+        return rel(self.sides[0], "=", self.sides[-1])
+
+
+class Rule(NamedTuple):
+    definition: Definition
+    known: Known
+
+
+class Attempt(NamedTuple):
+    """Some earlier equations to substitute, and what the two sides are then made of."""
+
+    rules: tuple[Rule, ...]
+    left: Marks
+    right: Marks
+
+    @property
+    def unmatched(self) -> set[str]:
+        return {mark for mark in self.left ^ self.right if isinstance(mark, str)}
+
+    @property
+    def new_on_right(self) -> set[str]:
+        return {mark for mark in self.right - self.left if isinstance(mark, str)}
+
+    @property
+    def definitions(self) -> tuple[Definition, ...]:
+        return tuple(rule.definition for rule in self.rules)
+
+
+def is_name(node: Node) -> bool:
+    """Whether an expression only names a quantity, so that an equation may define it."""
+    if node.kind in ("sym", "idx", "call"):
+        return True
+    if node.kind in MOMENTS:
+        return all(part.kind in ("sym", "idx", "call", "pow") and is_name(part) for part in node.args[:-1])
+    if node.kind in ("pow", "deriv", "at", "transpose", "det", "trace", "fn"):
+        return is_name(node.args[0]) and not (node.kind == "pow" and node.args[1].names)
+    return False
+
+
+@lru_cache(maxsize=4096)
+def marks_of(tree: Node) -> Marks:
+    indices = {name for node in tree.walk() if node.kind == "idx" for arg in node.args for name in arg.names}
+    found: set[str | Node] = set(tree.names - indices)
+    for node in tree.walk():
+        if node.kind == "call":
+            found.add(node.text)
+        elif node.kind in _COMPOUND:
+            found.add(node)
+    return frozenset(found)
+
+
+def names_in(marks: Iterable[str | Node]) -> set[str]:
+    return {mark for mark in marks if isinstance(mark, str)}
+
+
+def _key(head: Node) -> str | Node:
+    if head.kind == "pow" and head.args[0].kind in ("sym", "idx") and head.args[1].kind == "num":
+        head = head.args[0]
+    return head.text if head.kind in ("sym", "idx", "call") else head
+
+
+def _branches(body: Node) -> list[Node]:
+    """A definition by cases gives each of its values."""
+    if body.kind != "call" or not body.text.startswith(r"\begin{cases}"):
+        return [body]
+    widths = [row.count("#") for row in body.text.split(r"\\")]
+    return [body.args[sum(widths[:k])] for k in range(len(widths)) if widths[k]]
+
+
+class Memory:
+    def __init__(self, knowns: Iterable[Known] = ()) -> None:
+        self.knowns: list[Known] = []
+        self._rules: dict[str | Node, list[Rule]] = {}
+        for known in knowns:
+            self.add(known)
+
+    def add(self, known: Known) -> None:
+        known.number = len(self.knowns)
+        self.knowns.append(known)
+        sides = known.sides
+        for position, head in enumerate(sides):
+            is_end = position in (0, len(sides) - 1)
+            if not (is_end or is_name(head)) or not marks_of(head):
+                continue
+            others = [sides[0]] if head is sides[-1] else [sides[position + 1], sides[-1]]
+            for body in dict.fromkeys(branch for other in others for branch in _branches(other)):
+                if not body.contains(head) or head.kind not in ("sym", "idx"):
+                    self._add_rule(Rule(define(head, body), known))
+
+    def _add_rule(self, rule: Rule) -> None:
+        head = rule.definition.head
+        keys = [_key(head), *([head.text.partition("(")[0]] if head.kind == "call" else [])]
+        for key in keys:
+            self._rules.setdefault(key, []).append(rule)
+
+    def explains(self, mark: str | Node) -> bool:
+        return mark in self._rules
+
+    def restated(self, left: Node, right: Node) -> Known | None:
+        candidates = [rule.known for side in (left, right) for rule in self._rules.get(_key(side), ())]
+        return next((k for k in reversed(candidates) if left in k.sides and right in k.sides), None)
+
+    def attempts(self, left: Node, right: Node, without: Container[Known] = ()) -> Iterator[Attempt]:
+        """Sets of substitutions, starting with none, and then those that make the sides most alike."""
+        nodes = [node for side in (left, right) for node in side.walk()]
+        whole = {node for node in nodes if node.args and node in self._rules}
+        start = Attempt((), marks_of(left) | {n for n in whole if left.contains(n)}, marks_of(right) | {n for n in whole if right.contains(n)})
+        queue = [(0.0, 0, start)]
+        seen = {frozenset[Definition]()}
+        while queue:
+            attempt = heapq.heappop(queue)[2]
+            yield attempt
+            if len(attempt.rules) == _MOST_RULES:
+                continue
+            for mark, rule, age in self._applicable(attempt, nodes, without):
+                chosen = frozenset((*attempt.definitions, rule.definition))
+                if chosen not in seen:
+                    seen.add(chosen)
+                    longer = _applied(attempt, mark, rule)
+                    cost = len(longer.unmatched) + 0.3 * len(longer.left ^ longer.right) + 0.25 * len(chosen) + 0.3 * age
+                    heapq.heappush(queue, (cost, len(seen), longer))
+
+    def _applicable(self, attempt: Attempt, nodes: list[Node], without: Container[Known]) -> list[tuple[str | Node, Rule, int]]:
+        used = {rule.definition.head for rule in attempt.rules}
+        undone = {rule.known for rule in attempt.rules}
+        found = []
+        for mark in attempt.left | attempt.right:
+            rules = self._rules.get(mark) or self._of_family(mark)
+            usable = [
+                rule
+                for rule in reversed(rules[-4 * _RULES_PER_MARK :])
+                if rule.known not in without and rule.known not in undone and rule.definition.head not in used
+                # A name that stays on both sides is not meant to have its value put in.
+                and (marks_of(rule.definition.body) or mark not in attempt.left & attempt.right)
+            ]
+            usable.sort(key=lambda rule: rule.definition.head not in nodes)
+            found += [(mark, rule, age) for age, rule in enumerate(usable[: _RULES_PER_MARK + 1])]
+        return sorted(found, key=lambda item: (-item[1].known.number, item[2], repr(item[1].definition.head), repr(item[0])))
+
+    def _of_family(self, mark: str | Node) -> list[Rule]:
+        member = as_member(Node("sym", (), mark), self._rules) if isinstance(mark, str) else None
+        return self._rules[member.text] if member else []
+
+    def related(self, attempt: Attempt, slack: int = 0) -> list[Known]:
+        """Unused equations that speak of little but what the two sides hold, the latest first."""
+        present = names_in(attempt.left | attempt.right)
+        used = {rule.known for rule in attempt.rules}
+        found = []
+        for known in reversed(self.knowns[-_RECENT:]):
+            own = names_in(marks_of(known.equation))
+            is_idle_value = len(own) == 1 and known.sides[0].kind == "sym" and own <= attempt.left & attempt.right
+            if known not in used and not is_idle_value and own & present and len(own - present) <= slack and not _is_identity(known):
+                found.append(known)
+        return found
+
+    def constrained(self, rules: Sequence[Rule], without: Iterable[Known]) -> set[str]:
+        """The names that some other equation gives a value to, or ties to one another."""
+        used = {*without, *(rule.known for rule in rules)}
+        names: set[str] = set()
+        for known in self.knowns[-_RECENT:]:
+            if known in used or set(known.verdicts) <= {"identity", "proved", "tested", "wrong"}:
+                continue
+            head = known.sides[0]
+            while head.kind in ("deriv", "at", "fn", "pow") and is_name(head):
+                head = head.args[0]
+            is_definition = head.kind in ("sym", "idx", "call") and marks_of(known.sides[-1])
+            names |= {head.text, head.text.partition("(")[0]} if is_definition else names_in(marks_of(known.equation))
+        return names
+
+
+def _is_identity(known: Known) -> bool:
+    return all(verdict == "identity" for verdict in known.verdicts)
+
+
+def _applied(attempt: Attempt, mark: str | Node, rule: Rule) -> Attempt:
+    head, body, parameters = rule.definition
+    gone = {mark} if isinstance(mark, str) else {mark, *marks_of(mark)}
+    is_bare = head.kind == "call" and mark != head.text
+    incoming = marks_of(body) - {name for p in parameters for name in p.names if not is_bare}
+
+    def changed(marks: Marks) -> Marks:
+        if mark not in marks:
+            return marks
+        return (marks - gone) | incoming
+
+    return Attempt((*attempt.rules, rule), changed(attempt.left), changed(attempt.right))

@@ -1,0 +1,205 @@
+"""Walk through a document, formula by formula."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from derive.checker import phrases
+from derive.checker.argument import Argument, Link, Occasion
+from derive.checker.descriptions import Descriptions
+from derive.checker.goal import Finding
+from derive.checker.learning import assume_written
+from derive.checker.prose import Prose
+from derive.checker.reading import parsed
+from derive.checker.records import record, unread_formula
+from derive.checker.report import CheckedStep, FileReport
+from derive.checker.scanners.documents import Document
+from derive.checker.scanners.source import Directive, Source
+from derive.checker.scope import Scope
+from derive.checker.statements import Statement, statements_of
+from derive.errors import DeriveError
+from derive.notation.macros import Macro
+from derive.notation.parser import parse
+from derive.notation.tidy import is_letter, lex
+from derive.notation.tokens import Token
+from derive.notation.tree import Node
+
+_UNKNOWN = re.compile(r"(\\[A-Za-z@]+) is not a command")
+_MOST_NAMED = 12
+
+
+def check_document(document: Document, path: str) -> FileReport:
+    page = _Page(path, dict(document.macros))
+    for source in document.sources:
+        _Sheet(page, source).read()
+    page.settle_results()
+    steps = sorted(page.steps, key=lambda step: (step.cell or 0, step.line, step.column))
+    return FileReport(path, tuple(steps), notes=(*page.notes, *_missing_macros(steps)))
+
+
+def _missing_macros(steps: list[CheckedStep]) -> Iterator[str]:
+    found = (_UNKNOWN.match(step.message) for step in steps if step.verdict == "unread")
+    names = list(dict.fromkeys(match[1] for match in found if match))
+    if names:
+        more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+        yield (
+            f"we found no definition of {', '.join(names[:_MOST_NAMED])}{more}; "
+            "name the file that defines them with --preamble FILE"
+        )
+
+
+@dataclass
+class _Page:
+    """What lasts from one notebook cell to the next."""
+
+    path: str
+    macros: dict[str, Macro]
+    steps: list[CheckedStep] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    argument: Argument = field(default_factory=lambda: Argument(Scope()))
+    opening: Scope | None = None  # What was known before the first exercise or chapter.
+    part: str = ""  # "theorem", "claims" or nothing.
+    # A theorem's claims must not vouch for their own proof, so they are judged after it.
+    results: list[tuple[Source, Statement, Occasion]] = field(default_factory=list)
+    formulas: int = 0
+
+    def read_prose(self, gap: str) -> None:
+        is_heading = bool(phrases.HEADING.search(gap))
+        starts_theorem = phrases.THEOREM.search(gap)
+        if starts_theorem or is_heading or phrases.END_OF_PROOF.search(gap):
+            self.settle_results()
+            self.part = "theorem" if starts_theorem else ""
+        if phrases.FRESH_START.search(gap):
+            self.opening = self.opening or self.argument.scope
+            self.argument = Argument(self.opening.copy())
+        if is_heading:
+            scope = self.argument.scope
+            scope.section, scope.guessed_shapes, scope.obscure = scope.section + 1, {}, set()
+        if phrases.PROOF.search(gap, starts_theorem.end() if starts_theorem else 0):
+            self.part = ""
+        elif self.part and phrases.CLAIMS.search(gap):
+            self.part = "claims"
+
+    def settle_results(self) -> None:
+        results, self.results = self.results, []
+        for source, statement, occasion in results:
+            self.argument.premise = self.argument.last = None
+            self.keep(source, self.argument.follow(statement, occasion))
+
+    def keep(self, source: Source, links: list[Link]) -> None:
+        self.steps += [record(link, source, self.path) for link in links]
+
+
+class _Sheet:
+    """One file or cell."""
+
+    def __init__(self, page: _Page, source: Source) -> None:
+        self.page, self.source = page, source
+        self.prose = Prose(source)
+        self.tokens_of = cache(self._tokens_of)
+        self.syntax_of = cache(self._syntax_of)
+        self.descriptions = Descriptions(self.prose, self.syntax_of)
+        self.directives = source.directives[::-1]
+        self.definitions = source.definitions[::-1]
+        self.ignored: list[int] = []
+
+    def read(self) -> None:
+        done: set[int] = set()
+        for k, formula in enumerate(self.source.formulas):
+            self._read_prose(k, formula.start)
+            for m in [*self.prose.explanations(k), k]:
+                if m not in done:
+                    self._read_formula(m, is_explanation=m != k)
+                    done.add(m)
+        self._read_prose(len(self.source.formulas), len(self.source.text))
+
+    def _read_prose(self, k: int, end: int) -> None:
+        gap = self.prose.gaps[k]
+        if len(gap) > 3:
+            self.page.read_prose(gap)
+            self._take_hints(k)
+        while self.definitions and self.definitions[-1].span[0] < end:
+            definition = self.definitions.pop()
+            self.page.macros[definition.name] = definition.macro
+        while self.directives and self.directives[-1].position < end:
+            self._obey(self.directives.pop(), k)
+
+    def _take_hints(self, k: int) -> None:
+        words = phrases.NEGATION.sub("", self.prose.words[k])
+        follows_subject = bool(k and self.prose.marks[k - 1][0] == "⟦" and re.match(r" (?:are|be|is) (?:\w+ )?(?:indep|uncorr)", words))
+        self.page.argument.scope.hints.update(
+            hint for hint, pattern in phrases.HINTS.items() if pattern.search(words) and not (follows_subject and hint == "independent")
+        )
+
+    def _obey(self, directive: Directive, k: int) -> None:
+        line = self.source.line_of(directive.position)
+        if directive.verb == "assume":
+            try:
+                syntax = parse(lex(directive.argument, self.page.macros))
+                assume_written(syntax, self.page.argument.scope, f"line {line}")
+            except DeriveError as error:
+                self.page.notes.append(f"line {line}: we cannot read this assumption: {error}")
+
+    def _is_ignored(self, k: int, link: Link) -> bool:
+        """A comment after a step on its line skips that line; one on its own skips what follows."""
+        source, line = self.source, self.source.line_of(link.sign.start)
+        formula = source.formulas[k]
+        start = source.formulas[k - 1].outer[1] if k else 0
+        for directive in source.directives:
+            if directive.verb != "ignore":
+                continue
+            own = source.line_of(directive.position)
+            before = source.visible[directive.position - source.column_of(directive.position) + 1 : directive.position]
+            if own == line:
+                return True
+            if not before.strip() and start <= directive.position < formula.start:
+                return True
+            if not before.strip() and formula.start < directive.position and own + 1 == line:
+                return True
+            if before.strip() and own in (source.line_of(formula.outer[0]), source.line_of(formula.outer[1])) and formula.is_displayed:
+                return True
+        return False
+
+    def _tokens_of(self, k: int) -> list[Token] | DeriveError:
+        formula = self.source.formulas[k]
+        try:
+            return lex(self.source.visible, self.page.macros, (formula.start, formula.end))
+        except DeriveError as error:
+            return error
+
+    def _syntax_of(self, k: int) -> Node | None:
+        tokens = self.tokens_of(k)
+        if isinstance(tokens, DeriveError) or len(tokens) > 80:
+            return None
+        return parsed(tokens[:-1] if tokens and tokens[-1].text in ",.;" else tokens).syntax
+
+    def _read_formula(self, k: int, is_explanation: bool) -> None:
+        page, source, tokens = self.page, self.source, self.tokens_of(k)
+        formula, scope = source.formulas[k], page.argument.scope
+        if isinstance(tokens, DeriveError):
+            page.steps += unread_formula(formula, tokens, source, page.path)
+            return
+        page.formulas += 1
+        statements = statements_of(tokens)
+        if not formula.is_displayed and not self.descriptions.learn(k, scope, self._place(formula.start)):
+            if not any(statement.signs for statement in statements):
+                scope.mentioned.update(token.text for token in tokens if is_letter(token.text))
+        cue = self.prose.cue(k)
+        is_result = page.part == "claims" and not is_explanation and cue.lead not in ("imposes", "qualifies")
+        for m, statement in enumerate(statements):
+            place = self._place(statement.signs[0].start if statement.signs else formula.start)
+            occasion = Occasion(cue, place, page.formulas, formula.is_displayed, False, statements[max(0, m - 3) : m], statements[m + 1 : m + 5])
+            if is_result and statement.signs and statement.signs[0].text == "=" and not statement.words and statement.joint != ":":
+                occasion.is_stated_result = True
+                page.results.append((source, statement, occasion))
+                continue
+            links = page.argument.follow(statement, occasion)
+            for link in links if source.directives else ():
+                if self._is_ignored(k, link):
+                    link.finding = Finding("given", "a comment says to skip it")
+            page.keep(source, links)
+
+    def _place(self, position: int) -> str:
+        line = f"line {self.source.line_of(position)}"
+        return f"cell {self.source.cell} {line}" if self.source.cell else line

@@ -1,0 +1,113 @@
+"""Turn a statement's tokens into trees, with every plausible way to take them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from derive.checker.scope import Scope
+from derive.errors import DeriveError, NotationError
+from derive.meaning.context import MATRIX, SCALAR, Context
+from derive.meaning.definitions import mean_by_convention
+from derive.meaning.guess import guess_random, guess_shapes
+from derive.meaning.names import IDENTITY, is_capital
+from derive.meaning.reader import Survey
+from derive.meaning.resolve import readings
+from derive.notation.parser import parse
+from derive.notation.tokens import Token
+from derive.notation.tree import MOMENTS, Node, Span
+
+_MOST_READINGS = 6
+
+
+@dataclass
+class Side:
+    tokens: list[Token]
+    syntax: Node | None = None
+    tree: Node | None = None
+    error: DeriveError | None = None
+
+    @property
+    def span(self) -> Span | None:
+        return (self.tokens[0].start, max(token.end for token in self.tokens)) if self.tokens else None
+
+
+def parsed(tokens: list[Token]) -> Side:
+    try:
+        return Side(tokens, parse(tokens)) if tokens else Side(tokens)
+    except NotationError as error:
+        return Side(tokens, error=error)
+
+
+class Chain:
+    """The sides of one statement, read together."""
+
+    def __init__(self, sides: list[Side], scope: Scope) -> None:
+        self.sides, self.scope = sides, scope
+        self.survey = Survey([side.syntax for side in sides if side.syntax])
+        declared = scope.context
+        remembered = replace(declared, shapes={**scope.guessed_shapes, **declared.shapes}) if scope.guessed_shapes else declared
+        self._resolve(remembered)
+        self.context = _with_guesses(self.trees, remembered, scope)
+        if self.context.shapes != remembered.shapes:
+            # A prime or a T is read differently once its letter is known to be a matrix.
+            self._resolve(self.context)
+            self.context = _with_guesses(self.trees, self.context, scope)
+
+    @property
+    def trees(self) -> list[Node]:
+        return [side.tree for side in self.sides if side.tree is not None]
+
+    def _resolve(self, context: Context) -> None:
+        for side in self.sides:
+            try:
+                if side.syntax is not None:
+                    side.tree = next(readings([side.syntax], context, self.survey))[0]
+            except NotationError as error:
+                side.tree, side.error = None, error
+
+    def other_readings(self, sides: Sequence[Side]) -> Iterator[tuple[list[Node], Context]]:
+        """Other ways to read some sides, and to guess what their letters are."""
+        syntax = [side.syntax for side in sides if side.syntax is not None]
+        trees = [side.tree for side in sides if side.tree is not None]
+        declared = self.scope.context
+        for other in islice(readings(syntax, self.context, self.survey), 1, _MOST_READINGS):
+            yield other, _with_guesses(other, self.context, self.scope)
+        try:
+            alone = next(readings(syntax, declared, self.survey))
+        except NotationError:
+            return
+        context = _with_guesses(alone, declared, self.scope)
+        names = frozenset[str]().union(*(tree.names for tree in trees))
+        if alone != trees or any(context.shapes.get(name) != self.context.shapes.get(name) for name in names):
+            yield alone, context
+        lone = {part.text for tree in trees for node in tree.walk() if node.kind in MOMENTS for part in node.args}
+        for name in sorted(self.context.random & names - declared.random - lone):
+            if len(self.context.random & names) > 1:
+                yield trees, replace(self.context, random=self.context.random - {name})
+
+
+def _with_guesses(trees: list[Node], context: Context, scope: Scope) -> Context:
+    shapes = dict(context.shapes)
+    if "matrices" in scope.hints and all(shape == SCALAR for shape in scope.context.shapes.values()):
+        names = {name for tree in trees for name in tree.names}
+        if names and all(map(is_capital, names)) and not any(tree.has("div", *MOMENTS) for tree in trees):
+            shapes |= {name: MATRIX for name in sorted(names) if not IDENTITY.fullmatch(name)}
+    random = guess_random(trees, context.random | scope.guessed_random & _lone(trees), scope.constants)
+    return replace(context, shapes=guess_shapes(trees, shapes), random=random)
+
+
+def _lone(trees: list[Node]) -> set[str]:
+    return {name for tree in trees for node in tree.walk() if node.kind in MOMENTS for name in node.names}
+
+
+def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
+    """The context with the facts that bear on some trees, and with a bar taken for a mean."""
+    every = [*trees, *(definition.body for definition in context.definitions)]
+    if context.definitions:
+        heads = [Node("rel", (d.head, d.body), "=") for d in context.definitions]
+        context = _with_guesses([*trees, *heads], context, scope)
+    bars = sorted({name for tree in every for name in tree.names if name.startswith(r"\bar")})
+    means = [mean_by_convention(name, every, context) for name in bars if not scope.memory.explains(name)]
+    definitions = (*filter(None, means), *context.definitions)
+    facts = scope.facts_about([*every, *context.facts])
+    return replace(context, facts=(*facts, *context.facts), definitions=definitions) if facts or means else context

@@ -1,0 +1,124 @@
+"""Rows that solve an equation: each must follow from the one before."""
+
+from dataclasses import dataclass, field, replace
+
+from derive.checker.blame import Licence, blame
+from derive.checker.confirm import Inquiry
+from derive.checker.goal import Finding, both_signs
+from derive.checker.memory import Known, marks_of, names_in
+from derive.kernel.judge import judge
+from derive.notation.tree import ZERO, Node, joined, rel, size, symbols
+
+_LARGE = 14
+
+
+@dataclass(frozen=True)
+class Premise:
+    """The equation before a row, and how firmly the page says that the row follows from it."""
+
+    statement: Node
+    # The earlier rows of this argument, which say nothing that the premise does not.
+    run: list[Known] = field(default_factory=list)
+    is_derived: bool = False
+    joint: str = ""  # A connective, `row`, or `prose`.
+    is_solving: bool = False
+    may_be_system: bool = False
+    may_have_more_roots: bool = False
+
+    @property
+    def is_linked(self) -> bool:
+        return self.joint.startswith("\\")
+
+
+def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding | None:
+    statement = premise.statement
+    statement = joined("or", both_signs(statement)) if statement.kind == "rel" else statement
+    goal = replace(alone.goal, premise=statement)
+    if goal.is_up_to_a_constant or goal.sign == r"\sim" or not names_in(marks_of(statement)):
+        return None
+    inquiry = Inquiry(goal, alone.scope, lambda: [replace(g, premise=statement) for g in alone.others()], [*alone.without, *premise.run])
+    if not inquiry.attempts or goal.conclusion == statement:
+        return None
+    is_near = not inquiry.plain.new_on_right and (premise.is_linked or premise.is_solving or premise.joint == "row")
+    found = inquiry.confirm(expects_identity=is_near) or _away_from_zero(inquiry)
+    if found is not None:
+        return _converse(inquiry, found, is_quiet) if premise.joint == r"\iff" and found.confirmed else found
+    if is_quiet:
+        return None
+    if is_near and (partial := _some_roots(inquiry, premise)):
+        return partial
+    licence = _licence(inquiry, premise)
+    return blame(inquiry, licence) if licence else None
+
+
+def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
+    goal, unknowns = inquiry.goal, names_in(inquiry.plain.left)
+    is_solved = bool({goal.left.kind, goal.right.kind} & {"sym", "idx"})
+    is_pressed = premise.is_linked or premise.is_solving or premise.is_derived
+    is_value = premise.statement.args[0] == goal.left and not marks_of(premise.statement.args[-1])
+    if is_value and premise.joint in ("prose", "list"):
+        return None
+    if premise.joint == "prose" and not premise.is_solving:
+        return Licence(False, True) if size(goal.conclusion) >= _LARGE and not inquiry.plain.unmatched else None
+    if premise.may_be_system and not premise.is_linked and not premise.is_derived:
+        return None
+    if not marks_of(goal.right) and not inquiry.plain.new_on_right and len(unknowns) > 1 and (not premise.is_derived and not premise.is_linked or inquiry.plain.unmatched):
+        return None
+    if len(unknowns) == 1 and (is_pressed or premise.statement.args[0].kind != "sym"):
+        return Licence(True, True, True)
+    if is_pressed:
+        return Licence(premise.is_linked or premise.is_derived or is_solved or not inquiry.plain.unmatched, True, True)
+    return Licence(False, True, True) if size(goal.conclusion) >= _LARGE or is_solved and not inquiry.plain.unmatched else None
+
+
+def _away_from_zero(inquiry: Inquiry) -> Finding | None:
+    """Dividing by a factor, or taking a positive root, is fair where parameters are at large."""
+    goal, attempt = inquiry.goal, inquiry.attempts[0]
+    assert goal.premise is not None
+    if attempt.new_on_right:
+        return None
+    context = inquiry.context_of(attempt)
+    names = [s for s in symbols(goal.premise) if s.text not in context.shapes and s.text in names_in(attempt.left)]
+    divided = [s for s in names if s.text not in attempt.right] or [s for s in names if s != goal.left]
+    choices = [[rel(s, r"\ne", ZERO) for s in divided]] if len(names) > 1 else []
+    if len(names) > 1 and "any sign" not in inquiry.scope.hints or "positive" in inquiry.scope.hints:
+        choices.append([rel(s, ">", ZERO) for s in names])
+    for facts in filter(None, choices):
+        found = inquiry.found(inquiry.holds_under(attempt, facts), attempt, facts=facts)
+        if found is not None and goal.conclusion not in facts:
+            return found
+    return None
+
+
+def _backwards(inquiry: Inquiry) -> Node:
+    assert inquiry.goal.premise is not None
+    return Node("implies", (inquiry.goal.conclusion, inquiry.goal.premise))
+
+
+def _has_one_unknown(inquiry: Inquiry) -> bool:
+    names = names_in(inquiry.plain.left | inquiry.plain.right)
+    return len(names) == 1 and "(" not in min(names) and "positive" not in inquiry.scope.hints
+
+
+def _converse(inquiry: Inquiry, forwards: Finding, is_quiet: bool) -> Finding:
+    definitions = tuple(d for attempt in inquiry.attempts[:1] for d in attempt.definitions)
+    context = inquiry.context_of(inquiry.attempts[0] if definitions and forwards.conditions else inquiry.plain)
+    verdict = judge(_backwards(inquiry), context.assuming(*(c for c in forwards.conditions if c.text != "=")))
+    if verdict.confirmed:
+        return forwards
+    if verdict.status == "wrong" and verdict.counterexample and _has_one_unknown(inquiry) and not is_quiet:
+        message = "it is not equivalent to the equation before: it has a solution that that one lacks"
+        return Finding("wrong", message, counterexample=verdict.counterexample())
+    return Finding("undecided", "it follows from the equation before, but we could not show the converse")
+
+
+def _some_roots(inquiry: Inquiry, premise: Premise) -> Finding | None:
+    """A row that solves the one before, but is not its only solution."""
+    if inquiry.goal.sign != "=" or not judge(_backwards(inquiry), inquiry.context_of(inquiry.plain)).confirmed:
+        return None
+    verdict = inquiry.verdict_of(inquiry.plain)
+    is_whole_answer = (premise.is_solving or premise.is_linked) and not premise.may_have_more_roots
+    if verdict.status == "wrong" and verdict.counterexample and _has_one_unknown(inquiry) and is_whole_answer:
+        message = "it loses a solution of the equation before"
+        return Finding("wrong", message, counterexample=verdict.counterexample())
+    return Finding("undecided", "it solves the equation before, but may not be its only solution")
