@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from derive.errors import LimitError
 from derive.kernel.concrete.instance import Data
@@ -16,10 +16,13 @@ from derive.kernel.verdict import Unsupported, Verdict, weakest
 from derive.meaning.context import SCALAR, Context, Definition, Shape
 from derive.meaning.definitions import define
 from derive.meaning.resolve import read
+from derive.meaning.shapes import ShapeError
 from derive.notation.latex import latex
 from derive.notation.tree import MOMENTS, Node, fresh, joined, power, rel, sym, unique
+from derive.solver.algebra.linearity import totals_of
+from derive.solver.algebra.powers import separated
 from derive.solver.algebra.terms import Algebra
-from derive.solver.derivation import Phrase, Section, Step, say
+from derive.solver.derivation import Phrase, Section, Step, say, steps_of
 from derive.solver.input.problem import Problem
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 # Changes a formula just before it is written, or leaves it: see `solver.mistakes`.
 Slip = Callable[[int, str, Node], Node]
+_MOST_QUESTIONS = 4_000
 _SQUARED = re.compile(r"(.*)\^\{2\}(.*)")
 
 
@@ -38,8 +42,21 @@ class Stuck(Exception):
         self.reason = say(template, *parts)
 
 
+# The ways in which a line of argument can come to nothing.
+FAILURES = (Stuck, Unsupported, LimitError, ShapeError)
+
+
 class Finished(Exception):
     """A derivation with a planted slip has reached its answer."""
+
+
+class State(NamedTuple):
+    context: Context
+    sections: list[Section]
+    provisos: list[Node]
+    steps: int
+    named: list[tuple[Node, Node]]
+    variables: set[str]
 
 
 class Board:
@@ -53,18 +70,33 @@ class Board:
         self.named: list[tuple[Node, Node]] = []  # Each named quantity, and how to compute it.
         self.slip = slip
         self._habits = _habits(problem.formula)
-        self._signs: dict[tuple[Node, tuple[Node, ...]], str] = {}
+        self._signs: dict[tuple[Node, tuple[Node, ...], int], str] = {}
+        self._totals = totals_of(Algebra(self.context), self.context.definitions)
+        self._questions = 0
 
     @property
     def algebra(self) -> Algebra:
-        return Algebra(self.context, self.variables)
+        return Algebra(self.context, self.variables, self._totals)
+
+    @property
+    def steps(self) -> list[Step]:
+        return steps_of(self.sections)
 
     @property
     def adviser(self) -> Adviser:
         """Imported late, so that a quadratic problem never waits for SymPy."""
         from derive.solver.algebra.adviser import Adviser
 
-        return Adviser(self.algebra, lambda node: self.sign(node) == ">")
+        self._spend()
+        return Adviser(self.algebra, self.is_positive)
+
+    def separated(self, node: Node) -> Node:
+        return separated(self.algebra, node, self.is_positive)
+
+    def _spend(self) -> None:
+        self._questions += 1
+        if self._questions > _MOST_QUESTIONS:
+            raise LimitError(f"the search passes the limit of {_MOST_QUESTIONS:,} checks")
 
     # Writing.
 
@@ -126,10 +158,8 @@ class Board:
 
     def conclude(self, formula: Node, rule: str, reason: Phrase, boxed: bool) -> Step:
         """The end of an argument in words. It is as strong as the weakest step that it rests on."""
-        steps = (
-            item for section in self.sections for item in section.items if isinstance(item, Step)
-        )
-        step = self.write(formula, rule, reason, weakest(Verdict(s.verdict) for s in steps), boxed)
+        verdict = weakest(Verdict(step.verdict) for step in self.steps)
+        step = self.write(formula, rule, reason, verdict, boxed)
         if boxed and self.slip:
             raise Finished
         return step
@@ -153,19 +183,21 @@ class Board:
     @contextmanager
     def attempt(self, failures: list[Stuck]) -> Iterator[None]:
         """Try a line of argument, and wipe it from the board if it gets stuck."""
-        saved = (
-            self.context,
-            [Section(s.title, s.items[:]) for s in self.sections],
-            self.provisos[:],
-            self.count,
-        )
-        named, variables = self.named[:], set(self.variables)
+        saved = self.snapshot()
         try:
             yield
-        except (Stuck, Unsupported, LimitError) as failure:
+        except FAILURES as failure:
             failures.append(as_stuck(failure))
-            self.context, self.sections, self.provisos, self.count = saved
-            self.named, self.variables = named, variables
+            self.restore(saved)
+
+    def snapshot(self) -> State:
+        sections = [Section(section.title, section.items[:]) for section in self.sections]
+        return State(
+            self.context, sections, self.provisos[:], self.count, self.named[:], set(self.variables)
+        )
+
+    def restore(self, state: State) -> None:
+        self.context, self.sections, self.provisos, self.count, self.named, self.variables = state
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
@@ -216,9 +248,9 @@ class Board:
         if head.kind == "call":
             self.declare_function(head)
         head, body = unsquared(head), unsquared(body)
-        self.context = self.context.defining(
-            define(head, body) if head.kind != "sym" else Definition(head, body)
-        )
+        indices = head.args if head.kind == "idx" else ()
+        definition = define(head, body) if head.kind == "call" else Definition(head, body, indices)
+        self.context = self.context.defining(definition)
 
     def name(
         self, body: Node, *letters: str, shape: Shape = SCALAR, computed_as: Node | None = None
@@ -263,6 +295,7 @@ class Board:
     def judge(
         self, formula: Node, using: Sequence[Step | Node] = (), context: Context | None = None
     ) -> Verdict:
+        self._spend()
         claim = self.as_read(formula)
         if using:
             premises = [self.as_read(p.formula if isinstance(p, Step) else p) for p in using]
@@ -278,9 +311,10 @@ class Board:
         return proves(unsquared(claim), self.context)
 
     def sign(self, node: Node) -> str:
-        """How a quantity is known to compare with zero: `>`, `\\ge`, `<`, `\\le`, `\\ne`, `=` or not at all."""
-        key = (node, self.context.facts)
+        """The strongest relation to zero that is known, or the empty string."""
+        key = (node, self.context.facts, len(self.context.definitions))
         if key not in self._signs:
+            self._spend()
             value = None if node.names else Calculator(Data()).value(node, self.context)
             if value is not None:
                 self._signs[key] = ">" if value > 0 else "<" if value < 0 else "="
@@ -292,13 +326,16 @@ class Board:
         """Whether a condition holds without taking for granted that its own parts are defined."""
         return proves(unsquared(condition), self.context, within_domain=False)
 
+    def is_positive(self, node: Node) -> bool:
+        return self.sign(node) == ">"
+
     def is_nonzero(self, node: Node) -> bool:
         return self.sign(node) in (">", "<", r"\ne")
 
     # The author's habits.
 
     def styled(self, node: Node, bare: bool = False) -> Node:
-        """With the author's spelling of E, log and transposes, and without limits that go without saying."""
+        """With the author's spelling of E, log and transposes, and without obvious limits."""
         node = node.map(lambda arg: self.styled(arg, bare))
         if node.kind == "sum":
             indexed = any(

@@ -82,12 +82,14 @@ class Derivation:
 
     @property
     def steps(self) -> list[Step]:
-        return [
-            item for section in self.sections for item in section.items if isinstance(item, Step)
-        ]
+        return steps_of(self.sections)
 
 
-Part = str | Node | Step | Sequence[Node] | Sequence[Step] | Phrase
+def steps_of(sections: Sequence[Section]) -> list[Step]:
+    return [item for section in sections for item in section.items if isinstance(item, Step)]
+
+
+Part = str | Node | Step | Sequence[Node] | Sequence[Step] | Sequence[Phrase] | Phrase
 
 
 def say(template: str, *parts: Part) -> Phrase:

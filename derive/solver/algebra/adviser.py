@@ -3,8 +3,11 @@
 Sums, moments and members of families go to SymPy as plain symbols, since it mishandles them.
 """
 
+import operator
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
+from math import ceil, comb, prod
 from typing import Any
 
 import sympy
@@ -12,6 +15,7 @@ import sympy
 from derive.errors import LimitError
 from derive.kernel.verdict import Unsupported
 from derive.notation.tree import ZERO, Node, fn, power, rational, size
+from derive.solver.algebra.powers import E, merged_roots
 from derive.solver.algebra.terms import Algebra, Term, negated
 
 _FUNCTIONS = {
@@ -19,10 +23,17 @@ _FUNCTIONS = {
     "tan": sympy.tan, "arctan": sympy.atan, "arccos": sympy.acos, "arcsin": sympy.asin,
 }  # fmt: skip
 _NAMES = {function: name for name, function in _FUNCTIONS.items()}
-_E, _PI = Node("const", (), "e"), Node("const", (), r"\pi")
+_PI = Node("const", (), r"\pi")
 # SymPy has no budget of its own, so it is only asked about small expressions.
 _LARGEST = 400
 _HIGHEST_POWER = 40
+_MOST_TERMS = 1_500
+_OPERATORS = {
+    "add": operator.add,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "pow": operator.pow,
+}
 
 
 def elementary(node: Node, convert: Callable[[Node], Any]) -> Any | None:
@@ -40,17 +51,20 @@ def elementary(node: Node, convert: Callable[[Node], Any]) -> Any | None:
     first, *rest = map(convert, node.args)
     if kind == "fn":
         return _FUNCTIONS[node.text](first)
-    for other in rest:
-        first = (
-            first + other
-            if kind == "add"
-            else first * other
-            if kind == "mul"
-            else first / other
-            if kind == "div"
-            else first**other
-        )
-    return -first if kind == "neg" else first
+    return -first if kind == "neg" else reduce(_OPERATORS[kind], rest, first)
+
+
+def _expanded_size(node: Node) -> int:
+    """At most how many terms there are, above or below the line, once all is multiplied out."""
+    sizes = [min(_expanded_size(arg), _MOST_TERMS + 1) for arg in node.args]
+    count = rational(node.args[1]) if node.kind == "pow" else None
+    if count is not None:
+        return comb(sizes[0] + ceil(abs(count)) - 1, sizes[0] - 1)
+    if node.kind in ("mul", "div", "neg"):
+        return prod(sizes)
+    if node.kind == "add":
+        return sum(sizes)
+    return 1 if max(sizes, default=0) <= _MOST_TERMS else _MOST_TERMS + 1
 
 
 class Adviser:
@@ -62,10 +76,12 @@ class Adviser:
 
     def expression(self, node: Node) -> Any:
         exponents = (rational(part.args[1]) or 0 for part in node.walk() if part.kind == "pow")
-        if size(node) > _LARGEST or any(abs(exponent) > _HIGHEST_POWER for exponent in exponents):
-            raise LimitError(
-                f"an expression passes the limit of {_LARGEST} parts or degree {_HIGHEST_POWER} for factoring"
-            )
+        if size(node) > _LARGEST:
+            raise LimitError(f"an expression to be factored passes the limit of {_LARGEST} parts")
+        if any(abs(exponent) > _HIGHEST_POWER for exponent in exponents):
+            raise LimitError(f"a power to be factored passes the limit of {_HIGHEST_POWER}")
+        if _expanded_size(node) > _MOST_TERMS:
+            raise LimitError(f"factoring would pass the limit of {_MOST_TERMS:,} terms")
         return self._convert(node)
 
     def _convert(self, node: Node) -> Any:
@@ -125,13 +141,13 @@ class Adviser:
         if exponent.is_Rational and base != sympy.E and not (base.is_Rational and base.q != 1):
             return self._atom(base), Fraction(int(exponent.p), int(exponent.q))
         exponent = sympy.factor(exponent) if exponent.as_numer_denom()[1].free_symbols else exponent
-        return power(self._atom(base), self.tree(exponent)) if exponent != 1 else _E, Fraction(1)
+        return power(self._atom(base), self.tree(exponent)) if exponent != 1 else E, Fraction(1)
 
     def _atom(self, expression: Any) -> Node:
         if expression in self._nodes:
             return self._nodes[expression]
         if expression in (sympy.E, sympy.pi):
-            return _E if expression == sympy.E else _PI
+            return E if expression == sympy.E else _PI
         if expression.is_Add or expression.is_Mul or expression.is_Rational or expression.is_Pow:
             return self.tree(expression)
         if expression.func in _NAMES or expression.func == sympy.Abs:
@@ -146,7 +162,11 @@ class Adviser:
         if sympy.count_ops(merged) < 80:
             plain = sympy.powsimp(sympy.expand(merged, log=False))
             forms += [plain, _factored(plain)]
-        return min((self.tree(form) for form in forms), key=size)
+        best = min(map(self.terms, forms), key=lambda terms: size(self.algebra.build(terms)))
+        is_safe = all(
+            self._is_positive(b) for t in best for b, e in t.factors if e.denominator == 2
+        )
+        return self.algebra.build(merged_roots(self.algebra, t) if is_safe else t for t in best)
 
     def factors(self, node: Node) -> tuple[Term, list[tuple[Node, Fraction]]]:
         """Over one denominator and factored: the number in front, and each factor with its power."""
@@ -158,7 +178,7 @@ class Adviser:
         return Term(term.coefficient), list(term.factors)
 
     def real_roots(self, node: Node, unknown: Node) -> list[Node]:
-        """Of a cubic or quartic with numbers for coefficients. Sturm's theorem says how many there are."""
+        """Of a cubic or quartic with numbers for coefficients. Sturm's theorem counts them."""
         polynomial = sympy.Poly(self.expression(node), self.symbol(unknown))
         if not polynomial.domain.is_Numerical:
             raise Unsupported("a cubic or quartic with irrational coefficients")
@@ -170,6 +190,17 @@ class Adviser:
         if len(roots) != polynomial.count_roots():
             raise Unsupported("the roots of this polynomial")
         return [self.tree(root) for root in roots]
+
+    def angles(self, function: str, value: Node, ends: list[Node], most: int) -> list[Node]:
+        """Every angle between two ends at which sin, cos or tan takes a value."""
+        first = _FUNCTIONS["arc" + function](self.expression(value))
+        low, high = sorted(self.expression(end) for end in ends)
+        turns = range(int(sympy.floor(low / (2 * sympy.pi))) - 1, int(high / (2 * sympy.pi)) + 2)
+        if len(turns) > most:
+            raise LimitError(f"the interval passes the limit of {most} turns of the circle")
+        second = {"sin": sympy.pi - first, "cos": -first, "tan": sympy.pi + first}[function]
+        found = {a + 2 * sympy.pi * k for a in (first, second) for k in turns if first.is_real}
+        return [self.tree(angle) for angle in sorted(found) if low <= angle <= high]
 
     def eliminant(self, first: Node, second: Node, unknown: Node) -> Node | None:
         """A consequence of two polynomial equations that is free of one unknown."""

@@ -1,8 +1,10 @@
 """Push sums and moments down: constants out, and one operator for each term."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
-from derive.notation.tree import MOMENTS, NOTHING, ONE, Node, add, neg, sub
+from derive.meaning.context import Definition
+from derive.notation.tree import MOMENTS, NOTHING, ONE, Node, add, mul, neg, sub, substitute
 from derive.solver.algebra.terms import Algebra, Opens, Term, always, never
 
 _UNIT = Fraction(1)
@@ -125,7 +127,7 @@ def pushed(algebra: Algebra, node: Node, opens: Opens = always) -> Node:
 
 def flattened(algebra: Algebra, node: Node) -> list[Term]:
     """Everything multiplied out and every operator split."""
-    return algebra.expand(pushed(algebra, node))
+    return algebra.expand(substitute(pushed(algebra, node), algebra.totals))
 
 
 def opened_inside(algebra: Algebra, node: Node, kinds: tuple[str, ...] = ("sum", "expect")) -> Node:
@@ -136,6 +138,17 @@ def opened_inside(algebra: Algebra, node: Node, kinds: tuple[str, ...] = ("sum",
     ):
         return with_body(node, algebra.tidy(body_of(node), always))
     return node
+
+
+def totals_of(algebra: Algebra, means: Iterable[Definition]) -> dict[Node, Node]:
+    """The sum in each mean, as the number of terms times that mean."""
+    totals = {}
+    for mean in means:
+        terms = algebra.terms(mean.body)
+        total, scale = algebra.as_factor(terms).part(lambda base: base.kind == "sum")
+        if mean.head.text.startswith(r"\bar") and len(total.factors) == 1:
+            totals[algebra.built(total)] = mul(algebra.built(scale.inverted), mean.head)
+    return totals
 
 
 def difference(algebra: Algebra, equation: Node) -> list[Term]:

@@ -1,6 +1,6 @@
 """Expressions as lists of terms. Brackets stay as the author wrote them until we open them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
@@ -47,6 +47,9 @@ class Term(NamedTuple):
         return Term(1 / self.coefficient, tuple((base, -e) for base, e in self.factors))
 
 
+UNIT = Term(_UNIT)
+
+
 def never(bracket: Node, exponent: Fraction) -> bool:
     return False
 
@@ -64,9 +67,9 @@ def degree(node: Node, names: set[str]) -> float:
     if not node.names & names:
         return 0
     kind, args = node.kind, node.args
-    if kind == "sym":
-        return 1
-    if kind in ("add", "neg", "expect", "transpose") or (
+    if kind in ("sym", "idx"):
+        return 1 if node.text in names else float("inf")
+    if kind in ("add", "neg", "expect", "transpose", "trace") or (
         kind == "sum" and not args[1].names & names
     ):
         return max(degree(arg, names) for arg in args)
@@ -80,9 +83,14 @@ def degree(node: Node, names: set[str]) -> float:
 
 
 class Algebra:
-    def __init__(self, context: Context, unknowns: Iterable[str] = ()) -> None:
+    """`totals` gives the sums that the author has a name for, such as n times a mean."""
+
+    def __init__(
+        self, context: Context, unknowns: Iterable[str] = (), totals: Mapping[Node, Node] = {}
+    ) -> None:
         self.context = context
         self.unknowns = set(unknowns)
+        self.totals = totals
         self._is_matrix: dict[Node, bool] = {}
 
     def is_matrix(self, node: Node) -> bool:
@@ -112,13 +120,9 @@ class Algebra:
             return self.multiply(
                 self._raised(node.args[0], _UNIT, opens), self._raised(node.args[1], -_UNIT, opens)
             )
-        exponent = (
-            rational(node.args[1])
-            if kind == "pow"
-            else Fraction(1, 2)
-            if node.text == "sqrt"
-            else None
-        )
+        exponent = rational(node.args[1]) if kind == "pow" else None
+        if kind == "fn" and node.text == "sqrt":
+            exponent = Fraction(1, 2)
         if exponent is not None and not self.is_matrix(node):
             return self._raised(node.args[0], exponent, opens)
         return [Term(_UNIT, ((node, _UNIT),))]
@@ -140,7 +144,9 @@ class Algebra:
                 ]
             if coefficient == 1 and len(factors) == 1 and factors[0][1] % 2:
                 return [Term(_UNIT, ((factors[0][0], factors[0][1] * exponent),))]
-        elif is_whole and 0 < exponent <= limits.DEGREE and opens(node, exponent):
+        elif is_whole and exponent > 0 and opens(node, exponent):
+            if exponent > limits.DEGREE:
+                raise LimitError(f"multiplying out passes the limit of degree {limits.DEGREE}")
             result = inner
             for _ in range(int(exponent) - 1):
                 result = self.collect(self.multiply(result, inner))
@@ -177,23 +183,22 @@ class Algebra:
         if kind in ("num", "const"):
             return 0, ""
         if kind in ("sym", "idx"):
-            is_data = kind == "idx" or name in self.context.random or name.startswith(r"\bar")
-            is_count = any(name in over.names for over in self.context.ranges.values())
-            rank = (
-                3
-                if name in self.unknowns and kind == "sym"
-                else 4
-                if is_data or name.startswith("S_")
-                else 2 - is_count
+            return self._rank_of_symbol(base), letter_of(name).replace("\\", " ") + name + repr(
+                base.args
             )
-            return rank + (name in self.unknowns and kind == "idx"), letter_of(name).replace(
-                "\\", " "
-            ) + name
         if kind == "pow":
             return 6 + (base.args[0].kind == "const"), ""
         if kind in BINDERS or kind in MOMENTS:
             return 9, repr(base)
         return (8 if kind == "fn" else 6), ""
+
+    def _rank_of_symbol(self, symbol: Node) -> int:
+        name = symbol.text
+        if name in self.unknowns:
+            return 5 if symbol.args else 3
+        if symbol.args or name in self.context.random or name.startswith((r"\bar", "S_")):
+            return 4
+        return 1 if any(name in over.names for over in self.context.ranges.values()) else 2
 
     def collect(self, terms: Iterable[Term]) -> list[Term]:
         """Like terms together, at the place of the first."""
@@ -237,6 +242,11 @@ class Algebra:
             return mul(*above, *top)
         # Sums, logarithms and matrices stand beside a fraction, unless it is divided by such too.
         is_ratio = any(node.has("sum", "expect", "var", "cov", "transpose") for node in bottom)
+        is_ratio |= (
+            any(node.names & self.unknowns for node in bottom)
+            and len(top) == 1
+            and top[0].kind == "add"
+        )
         small = [node for node in top if not _is_large(node)]
         is_plain = not bottom and (
             len(small) + len(above) > 1 or any(n.kind == "pow" and n.args[0].args for n in small)

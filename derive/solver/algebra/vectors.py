@@ -8,7 +8,7 @@ from derive.meaning.names import IDENTITY
 from derive.meaning.shapes import shape_of
 from derive.notation.tree import Node, add, equal, mul, power, sym, transpose
 from derive.solver.algebra.linearity import applied, body_of
-from derive.solver.algebra.terms import Factor, Term, always
+from derive.solver.algebra.terms import Algebra, Factor, Term, always
 from derive.solver.board import Board, Stuck
 
 _UNIT = Fraction(1)
@@ -38,22 +38,27 @@ def turned(board: Board, node: Node) -> Node:
     if node.kind == "mul":
         word = [turned(board, arg) for arg in node.args if algebra.is_matrix(arg)]
         return mul(*(arg for arg in node.args if not algebra.is_matrix(arg)), *word[::-1])
-    return node if is_symmetric(board, node) else transpose(node)
+    if is_symmetric(board, node):
+        return node
+    if node.kind == "pow":
+        return power(turned(board, node.args[0]), node.args[1])
+    return transpose(node)
 
 
 def is_symmetric(board: Board, node: Node) -> bool:
-    return len(set(shape_of(node, board.context.shapes))) == 1 and board.proves(
-        equal(transpose(node), node)
-    )
+    is_square = len(set(shape_of(node, board.context.shapes))) == 1
+    return is_square and board.proves(equal(transpose(node), node))
 
 
 def with_transposes_down(board: Board, node: Node) -> Node:
     node = node.map(lambda arg: with_transposes_down(board, arg))
-    return (
-        turned(board, node.args[0])
-        if node.kind == "transpose" and node.args[0].kind in ("add", "mul", "neg")
-        else node
-    )
+    inner = node.args[0] if node.kind == "transpose" else node
+    is_compound = inner.kind in ("add", "mul", "neg", "transpose", "pow")
+    return turned(board, inner) if inner is not node and is_compound else node
+
+
+def expanded(board: Board, node: Node) -> Node:
+    return board.algebra.build(board.algebra.terms(with_transposes_down(board, node), always))
 
 
 @dataclass
@@ -67,12 +72,26 @@ class Form:
 
 class Vectors:
     def __init__(self, board: Board, unknown: Node) -> None:
-        self.board, self.unknown, self.algebra = board, unknown, board.algebra
+        self.board, self.unknown = board, unknown
         size = board.context.shapes[unknown.text][0]
         self.identity = sym(f"I_{{{size}}}" if size.isalnum() else "I")
+        board.declare(self.identity, (size, size))
+
+    @property
+    def algebra(self) -> Algebra:
+        return self.board.algebra
+
+    def doubled(self, quadratic: list[Term]) -> list[Term]:
+        """The Hessian of a quadratic form: its matrix plus the transpose of that."""
+        algebra = self.algebra
+        if not quadratic or is_symmetric(self.board, algebra.build(quadratic)):
+            return [term.times(2) for term in quadratic]
+        mirrored = algebra.terms(turned(self.board, algebra.build(quadratic)))
+        return algebra.collect([*quadratic, *mirrored])
 
     def form(self, node: Node) -> Form:
         algebra, form = self.algebra, Form()
+        node = with_transposes_down(self.board, node)
         for term in algebra.terms(node, lambda bracket, _: self.unknown.text in bracket.names):
             operators, rest = term.part(
                 lambda b: b.kind in ("sum", "expect") and self.unknown.text in b.names
@@ -153,9 +172,7 @@ class Vectors:
         )
 
     def expanded(self, node: Node) -> Node:
-        return self.algebra.build(
-            self.algebra.terms(with_transposes_down(self.board, node), always)
-        )
+        return expanded(self.board, node)
 
     def as_squares(self, terms: list[Term], vector: Node) -> Node | None:
         """v' M v, with each B' B of M written as a squared norm."""

@@ -1,256 +1,213 @@
-"""`prove` and `expand`: apply one rule a line, from both ends if both are known."""
+"""`prove` and `expand`: write the moves on the board, one a line."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
-from derive.errors import LimitError
-from derive.kernel.verdict import Unsupported, Verdict
+from derive.kernel.verdict import Verdict
 from derive.notation.latex import latex
-from derive.notation.tree import ZERO, Node, equal, extend, links, rel, size, sub, unique
-from derive.solver.board import Board, Finished, Slip, Stuck
+from derive.notation.tree import (
+    ONE,
+    ZERO,
+    Node,
+    add,
+    equal,
+    extend,
+    links,
+    rel,
+    sub,
+    unique,
+)
+from derive.solver.algebra.linearity import flattened
+from derive.solver.board import FAILURES, Board, Finished, Slip, Stuck, as_stuck
 from derive.solver.derivation import Derivation, Outcome, Phrase, Step, say
-from derive.solver.identities.rules import RULES, Rule
+from derive.solver.identities.catalogue import RULES, TO_MEET
+from derive.solver.identities.refuting import refute
+from derive.solver.identities.search import LEMMA, Move, Search
 from derive.solver.input.problem import Problem
+from derive.solver.optimise.centring import with_covariances
 from derive.solver.statement import assumptions
-
-_MOST_MOVES = 40
-_LARGEST = 1500
-
-
-class Move(NamedTuple):
-    rule: Rule
-    result: Node
 
 
 def derive_identity(problem: Problem, slip: Slip | None = None) -> Derivation:
-    board, formula = Board(problem, slip), problem.formula
-    facts = [*problem.context.facts, *(equal(d.head, d.body) for d in problem.context.definitions)]
-    statement = say(
-        "Show that {}." if problem.task == "prove" else "Expand {}.", formula
-    ) + assumptions(board, facts)
-    verdict = board.judge(formula) if problem.task == "prove" else Verdict("proved")
-    counterexample = None
+    board, formula, context = Board(problem, slip), problem.formula, problem.context
+    statement = say("Show that {}." if problem.task == "prove" else "Expand {}.", formula)
+    derivation = Derivation(
+        problem.title, statement + assumptions(board, context.facts), [], "undecided", []
+    )
     try:
-        if verdict.status == "wrong":
-            counterexample = _refute(board, formula, verdict)
-        elif not verdict.confirmed:
-            board.remark(say("**Undecided**: {}.", verdict.note))
-        elif problem.task == "expand":
-            _expand(board, formula)
+        if problem.task == "expand":
+            result = _Writer(board).expand(formula)
+            derivation.solution = {latex(formula): result.right if result else formula}
+            derivation.outcome = _outcome(result)
+        elif (verdict := board.judge(formula)).status == "wrong":
+            derivation.counterexample, derivation.outcome = refute(board, verdict), "wrong"
         else:
-            for link in links(formula):
-                (_prove if link.text == "=" else _prove_inequality)(board, link)
-            board.conclude(
-                formula,
-                "result",
-                [
-                    "So the claim holds."
-                    if verdict.status == "proved"
-                    else "So the claim held in every test, though one step is not proved."
-                ],
-                boxed=True,
-            )
+            derivation.outcome = _outcome(_Writer(board).prove(formula, verdict))
+        if problem.meaning and derivation.outcome != "wrong":
+            board.remark([problem.meaning])
     except Finished:
         pass
-    except Stuck as failure:
-        board.remark(say("**Undecided**: {}.", failure.reason))
-        verdict = Verdict("undecided")
-    if problem.meaning and verdict.confirmed and not slip:
-        board.remark([problem.meaning])
-    steps = [item for item in board.sections[0].items if isinstance(item, Step)]
-    is_tested = (
-        verdict.confirmed
-        and problem.task == "expand"
-        and any(step.verdict == "tested" for step in steps)
-    )
-    outcome: Outcome = (
-        "tested"
-        if is_tested
-        else verdict.status
-        if verdict.status in ("proved", "tested", "wrong")
-        else "undecided"
-    )
-    solution = (
-        {latex(formula): steps[-1].right if steps else formula}
-        if problem.task == "expand" and verdict.confirmed
-        else {}
-    )
-    conditions = unique([*problem.context.facts, *verdict.conditions, *board.provisos])
-    return Derivation(
-        problem.title,
-        statement,
-        board.sections,
-        outcome,
-        conditions,
-        solution,
-        context=board.context,
-        counterexample=counterexample,
+    except FAILURES as failure:
+        board.remark(say("**Undecided**: {}.", as_stuck(failure).reason))
+    conditions = unique([*context.facts, *board.provisos])
+    return replace(
+        derivation, sections=board.sections, conditions=conditions, context=board.context
     )
 
 
-def _refute(board: Board, claim: Node, verdict: Verdict) -> dict[str, str]:
-    board.write(claim, "claim", say("The claim is **false**."), verdict)
-    if verdict.counterexample is None:
-        board.remark([f"The shapes do not fit: {verdict.note}."])
-        return {}
-    values, sides = verdict.counterexample()
-    words: Phrase = ["A counterexample: " if values else ""]
-    words += [
-        part for name, value in values.items() for part in (Node("sym", (), name), f" = {value}; ")
-    ]
-    if claim.names & board.context.random:
-        words += ["a random variable's values are equally likely; "]
-    board.remark(
-        [
-            *words,
-            f"{'the' if values else 'The'} left side is {sides[0]}, and the right side is {sides[1]}.",
+def _outcome(result: Step | None) -> Outcome:
+    return "tested" if result and result.verdict == "tested" else "proved"
+
+
+class _Writer:
+    def __init__(self, board: Board) -> None:
+        self.board, self.search = board, Search(board)
+        self.lemmas: dict[Node, Step] = {}
+
+    def _proviso(self) -> Phrase:
+        provisos = tuple(self.board.provisos)
+        return say(", **provided {}**.", provisos) if provisos else ["."]
+
+    def expand(self, start: Node) -> Step | None:
+        moves = self.search.forwards(start) or self.search.forwards(start, (*RULES, *TO_MEET))
+        if self.search.limit:
+            raise self.search.limit
+        if not moves:
+            self.board.remark(["There is nothing to expand."])
+            return None
+        last = self._chain(start, moves)
+        if not moves[1:] and not self.board.provisos:
+            return self.board.box_last()
+        reason = ["Altogether", *self._proviso()]
+        return self.board.conclude(equal(start, last.right), "result", reason, boxed=True)
+
+    def prove(self, claim: Node, verdict: Verdict) -> Step:
+        board = self.board
+        if not verdict.confirmed:
+            raise Stuck("{}", verdict.note)
+        board.provide(*verdict.conditions)
+        for link in links(claim):
+            (self._equality if link.text == "=" else self._inequality)(link)
+        if (
+            all(step.verdict in ("proved", "given") for step in board.steps)
+            or verdict.status == "proved"
+        ):
+            reason = ["So the claim holds", *self._proviso()]
+            return board.write(claim, "result", reason, Verdict("proved"), boxed=True)
+        reason = [
+            "So the claim held in every test, though one step is not proved",
+            *self._proviso(),
         ]
-    )
-    return values
+        return board.conclude(claim, "result", reason, boxed=True)
 
+    def _chain(self, start: Node, moves: list[Move], continues: bool = False) -> Step:
+        board = self.board
+        lines = list(zip([start, *(move.result for move in moves)], moves))
+        reasons = [self._reason(before, move) for before, move in lines]
+        for k, ((before, move), reason) in enumerate(zip(lines, reasons)):
+            step = board.show(rel(before, "=", move.result), move.rule, reason)
+            board.sections[-1].items[-1] = replace(step, continues=continues or k > 0)
+            if step.verdict == "wrong":
+                self._carry_forward(start, step)
+        return step
 
-def _next_move(board: Board, node: Node, to_meet: bool) -> Move | None:
-    for rule in RULES:
-        if to_meet or not rule.only_to_meet:
-            with board.attempt([]):
-                result = rule.rewrite(board, node)
-                if result != node and size(result) < _LARGEST:
-                    return Move(rule, _tidied(board, result))
-    return None
+    def _reason(self, before: Node, move: Move) -> Phrase:
+        """A move that uses lemmas cites them, so they are written first."""
+        if move.rule != LEMMA:
+            return [move.reason]
+        used = [n for n in self.search.lemmas if before.contains(n) != move.result.contains(n)]
+        for node in used:
+            if node not in self.lemmas:
+                first, *rest = self.search.lemmas[node]
+                opening = first._replace(reason=f"A piece that we shall need. {first.reason}")
+                self.lemmas[node] = self._chain(node, [opening, *rest])
+        return say("Use {}.", tuple(self.lemmas[node] for node in used))
 
+    def _carry_forward(self, start: Node, slip: Step) -> None:
+        """After a planted slip, go on as a student would, to an answer that differs."""
+        if start in self.search.lemmas:
+            raise Stuck("a slip in a lemma is not carried forward")
+        moves = self.search.forwards(slip.right)
+        last = self._chain(slip.right, moves, continues=True) if moves else slip
+        self.board.conclude(rel(start, "=", last.right), "result", ["Altogether."], boxed=True)
 
-def _tidied(board: Board, node: Node) -> Node:
-    """Without doubled signs and needless brackets, which no reader counts as a step."""
-    node = node.map(lambda arg: _tidied(board, arg))
-    return (
-        board.algebra.build(board.algebra.terms(node))
-        if node.kind in ("add", "neg", "mul")
-        else node
-    )
-
-
-def _moves(board: Board, start: Node, to_meet: bool) -> list[Move]:
-    moves: list[Move] = []
-    seen = {start}
-    while len(moves) < _MOST_MOVES and (
-        move := _next_move(board, moves[-1].result if moves else start, to_meet)
-    ):
-        if move.result in seen:
-            break
-        seen.add(move.result)
-        moves.append(move)
-    return moves
-
-
-def _write(
-    board: Board, before: Node, after: Node, rule: str, reason: str, continues: bool
-) -> Node:
-    step = board.show(rel(before, "=", after), rule, [reason])
-    board.sections[-1].items[-1] = replace(step, continues=continues)
-    if step.verdict == "wrong":
-        _expand(board, step.right, is_continued=True)
-    return step.right
-
-
-def _expand(board: Board, start: Node, is_continued: bool = False) -> None:
-    current, moves = (
-        start,
-        _moves(board, start, False) or ([] if is_continued else _moves(board, start, True)),
-    )
-    for position, (rule, result) in enumerate(moves):
-        current = _write(
-            board, current, result, rule.name, rule.forwards, is_continued or position > 0
-        )
-    if not moves and not is_continued:
-        board.remark(["There is nothing to expand."])
-        return
-    claim = board.problem.formula
-    board.conclude(
-        rel(claim.args[0] if claim.kind == "rel" else claim, "=", current),
-        "result",
-        ["Altogether:"],
-        boxed=True,
-    )
-
-
-def _key(board: Board, node: Node) -> object:
-    """The same for two expressions that differ only in the order of terms and factors."""
-    algebra = board.algebra
-    try:
-        terms = algebra.terms(node)
-    except (LimitError, Unsupported):
-        return node
-
-    def of_base(base: Node) -> object:
-        return (
-            _key(board, base)
-            if base.kind == "add"
-            else (base.kind, base.text, *(_key(board, arg) for arg in base.args))
-        )
-
-    return frozenset(
-        (
-            term.coefficient,
-            terms.count(term),
-            frozenset((of_base(b), e) for b, e in scalars.factors),
-            word.factors,
-        )
-        for term in terms
-        for word, scalars in [term.part(algebra.is_matrix)]
-    )
-
-
-def _prove(board: Board, claim: Node) -> None:
-    left, right = claim.args
-    forwards, backwards = _moves(board, left, True), _moves(board, right, True)
-    lefts, rights = (
-        [start, *(move.result for move in moves)]
-        for start, moves in ((left, forwards), (right, backwards))
-    )
-    places = {_key(board, node): j for j, node in reversed(list(enumerate(rights)))}
-    meetings = [
-        (i, places[key]) for i, node in enumerate(lefts) if (key := _key(board, node)) in places
-    ]
-    i, j = min(meetings, key=sum, default=(len(forwards), len(backwards)))
-    lines = [(move.result, move.rule.name, move.rule.forwards) for move in forwards[:i]]
-    if not meetings:
-        is_proved = board.proves(equal(lefts[i], rights[j]))
-        reason = (
-            "The difference of these two reduces to zero."
-            if is_proved
-            else "We have no rule for this step; it held on every instance that we tried."
-        )
-        lines.append((rights[j], "normal-form", reason))
-    elif lines and not j:
-        lines[-1] = (right, *lines[-1][1:])
-    lines += [
-        (rights[k], backwards[k].rule.name, backwards[k].rule.backwards) for k in reversed(range(j))
-    ]
-    current = left
-    for position, (result, name, reason) in enumerate(
-        lines or [(right, "reorder", "The sides differ only in order.")]
-    ):
-        current = _write(board, current, result, name, reason, position > 0)
-
-
-def _prove_inequality(board: Board, claim: Node) -> None:
-    gap = claim.args[0] if claim.args[1] == ZERO else sub(*claim.args)
-    with board.attempt([]):
-        factored = board.adviser.factored(gap)
-        if factored != gap:
-            board.show(
-                extend(equal(gap, factored), claim.text, ZERO),
-                "factor",
-                ["Bring everything to one side and factor; the factors settle the sign."],
+    def _equality(self, claim: Node) -> None:
+        left, right = claim.args
+        first, gap, second = self.search.between(left, right)
+        if gap is not None:
+            with self.board.attempt([]):
+                self._by_induction(claim)
+                return
+            is_proved = self.board.proves(equal(first[-1].result if first else left, gap))
+            reason = (
+                "No one rule gives this step, but the difference of its two sides reduces to zero."
+                if is_proved
+                else "We have no rule for this step; it held on every instance that we tried."
             )
-            return
-    is_proved = board.proves(claim)
-    board.show(
-        claim,
-        "sign",
-        [
+            first.append(Move("normal-form", reason, gap))
+        self._chain(
+            left, first + second or [Move("reorder", "The sides differ only in order.", right)]
+        )
+
+    def _by_induction(self, claim: Node) -> None:
+        """For a sum up to n, and a formula in n with no sum."""
+        board, tidy = self.board, self.board.algebra.tidy
+        total, formula = sorted(claim.args, key=lambda side: side.kind != "sum")
+        index, over, body = total.args if total.kind == "sum" else (ZERO, ZERO, ZERO)
+        low, count = over.args if over.kind == "list" else (ZERO, ZERO)
+        if (
+            count.kind != "sym"
+            or count.text in body.names | low.names
+            or formula.has("sum")
+            or board.context.definitions
+        ):
+            raise Stuck("this is not a formula for a sum")
+
+        def at(node: Node, letter: Node, value: Node) -> Node:
+            inner = node.map(lambda arg: at(arg, letter, value))
+            is_count = node.kind == "add" and node.names == letter.names
+            return value if node == letter else tidy(inner) if is_count else inner
+
+        base = equal(at(total, count, low), at(body, index, low), at(formula, count, low))
+        board.show(
+            base,
+            "induction",
+            say("Use induction on {}. The claim holds at {}.", count, equal(count, low)),
+        )
+        following = add(count, ONE)
+        longer, term = at(total, count, following), at(body, index, following)
+        reason = say(
+            "Suppose that it holds for some {}. Take the last term out of the next sum.", count
+        )
+        board.show(equal(longer, add(total, term)), "last-term", reason)
+        board.show(
+            equal(longer, add(formula, term)), "induction", ["Use what we supposed."], [claim]
+        )
+        reason = say("Gather the terms, which gives the claim for {}.", following)
+        board.show(equal(add(formula, term), at(formula, count, following)), "collect", reason)
+
+    def _inequality(self, claim: Node) -> None:
+        board, algebra = self.board, self.board.algebra
+        gap = claim.args[0] if claim.args[1] == ZERO else sub(*claim.args)
+        forms = (
+            (
+                lambda: algebra.build(with_covariances(algebra, flattened(algebra, gap))),
+                "recognise a variance",
+            ),
+            (lambda: board.adviser.factored(gap), "factor"),
+        )
+        for form, words in forms:
+            with board.attempt([]):
+                plain = form()
+                is_named = plain.has("var") or words == "factor"
+                if plain != gap and is_named and board.proves(rel(plain, claim.text, ZERO)):
+                    reason = say(
+                        "Bring everything to one side and {}, which settles the sign.", words
+                    )
+                    board.show(extend(equal(gap, plain), claim.text, ZERO), "sign", reason)
+                    return
+        words = (
             "The sign follows from squares and from the assumptions."
-            if is_proved
+            if board.proves(claim)
             else "We have no proof; it held on every instance that we tried."
-        ],
-    )
+        )
+        board.show(claim, "sign", [words])

@@ -1,6 +1,6 @@
 """From local optima to an ending: compare their values, and look for anything better."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import islice, product
 
@@ -12,32 +12,10 @@ from derive.solver.derivation import Phrase, say
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put, settle
 
 _LONGEST_VALUE = 45
-_FAR = (
-    0,
-    1,
-    -1,
-    2,
-    -2,
-    3,
-    -3,
-    5,
-    -5,
-    10,
-    -10,
-    Fraction(1, 10),
-    Fraction(-1, 10),
-    100,
-    -100,
-    Fraction(1, 1000),
-    Fraction(-1, 1000),
+_FAR = tuple(
+    map(Fraction, "0 1 -1 2 -2 3 -3 5 -5 10 -10 1/10 -1/10 100 -100 1/1000 -1/1000".split())
 )
-
-
-def simple_numbers() -> Iterator[Node]:
-    yield ZERO
-    for denominator, count in ((1, 40), (2, 20), (10, 30)):
-        for k in range(1, count):
-            yield from (num(Fraction(k, denominator)), num(Fraction(-k, denominator)))
+_MOST_RIVALS = 1500
 
 
 def value_at(board: Board, goal: Goal, point: Point) -> Node:
@@ -85,13 +63,12 @@ def stays_worse(
     board: Board, goal: Goal, value: Node, region: Sequence[Node], strictly: bool = True
 ) -> bool:
     """Show that in a region the objective is never as good as a value."""
-    weak = r"\ge" if goal.sense > 0 else r"\le"
-    wanted = (goal.sign,) if strictly else (goal.sign, weak)
+    wanted = (goal.sign,) if strictly else (goal.sign, goal.weak)
     place = say("Where {}, the", tuple(region)) if region else ["Everywhere, the"]
     with board.supposing(*region):
         own = board.sign(goal.written)
         if (own in wanted and board.sign(value) == "=") or (
-            own in (goal.sign, weak) and board.sign(value) == "<>"[goal.sense < 0]
+            own in (goal.sign, goal.weak) and board.sign(value) == "<>"[goal.sense < 0]
         ):
             board.show(
                 extend(equal(goal.head, goal.written), own, ZERO),
@@ -138,7 +115,7 @@ def local_ending(board: Board, goal: Goal, best: list[Point], value: Node) -> En
 
 
 def _state(board: Board, goal: Goal, points: list[Point], reason: Phrase) -> None:
-    """The result. It rests on the argument above, so it is written as the definition of the optimum."""
+    """The result. It rests on the argument above, and from here on it defines the optimum."""
     if len(points) == 1:
         settle(
             board,
@@ -158,7 +135,7 @@ def _better_point(board: Board, goal: Goal, value: Node) -> Point | None:
         sorted(
             product(_FAR, repeat=min(len(goal.unknowns), 3)), key=lambda p: max(map(_FAR.index, p))
         ),
-        1500,
+        _MOST_RIVALS,
     ):
         point = dict(
             zip(goal.unknowns, map(num, (*numbers, *[0] * len(goal.unknowns))), strict=False)

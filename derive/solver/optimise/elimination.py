@@ -194,7 +194,8 @@ class Elimination:
                     reduced.append(other)
                     continue
                 sides = [
-                    pushed(board.algebra, put(side, {unknown: root})) for side in other.formula.args
+                    pushed(board.algebra, board.separated(put(side, {unknown: root})))
+                    for side in other.formula.args
                 ]
                 formula = rel(
                     board.adviser.simplest(sides[0]), "=", board.adviser.simplest(sides[-1])

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from derive.meaning.definitions import define, expand
+from derive.meaning.context import Definition
+from derive.meaning.definitions import expand
 from derive.notation.tree import Node, call, equal, in_brackets, joined, substitute, sym
 from derive.solver.board import Board
 from derive.solver.derivation import Outcome, Phrase, Step, say
@@ -58,6 +59,14 @@ class Goal:
     def sign(self) -> str:
         """How the second derivative compares with zero at such an optimum."""
         return ">" if self.sense > 0 else "<"
+
+    @property
+    def weak(self) -> str:
+        return r"\ge" if self.sense > 0 else r"\le"
+
+    @property
+    def names(self) -> set[str]:
+        return {unknown.text for unknown in self.unknowns}
 
     @property
     def signed(self) -> str:
@@ -117,7 +126,8 @@ class Ending:
     when_degenerate: Callable[["Example"], "Ending"] | None = None
     # Finds the optimum on the data when there is no formula for it.
     numerically: Callable[["Example"], Mapping[Node, object]] | None = None
-    meaning: Phrase = field(default_factory=list)
+    # The optimal value, where a later stage can use a better form of it than by substituting.
+    value: Node | None = None
 
 
 def head_of(name: str, unknowns: Sequence[Node]) -> Node:
@@ -129,7 +139,7 @@ def head_of(name: str, unknowns: Sequence[Node]) -> Node:
 
 def put(node: Node, values: Mapping[Node, Node]) -> Node:
     """Substitute at once. A family is replaced under every index."""
-    families = [define(old, new) for old, new in values.items() if old.kind == "idx"]
+    families = [Definition(old, new, old.args) for old, new in values.items() if old.kind == "idx"]
     return expand(
         substitute(node, {old: new for old, new in values.items() if old.kind != "idx"}), families
     )
@@ -156,4 +166,6 @@ def settle(board: Board, goal: Goal, point: Point) -> None:
 def conclusion(goal: Goal) -> Phrase:
     if goal.held:
         return say("this is the one best choice of {} for each {}", goal.unknowns, goal.held)
+    if goal.is_stage:
+        return say("this is the one best choice of {}", goal.unknowns)
     return say("this is the **unique global {}**", goal.optimiser)

@@ -1,8 +1,9 @@
 """The first derivatives, each with the rules that gave it."""
 
+from derive.kernel.setting import Setting
 from derive.notation.tree import Node, equal, size
 from derive.solver.algebra.calculus import Differentiator
-from derive.solver.board import Board
+from derive.solver.board import Board, Stuck, unsquared
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.goal import Goal
 
@@ -25,7 +26,18 @@ def differentiate(board: Board, goal: Goal) -> list[Step]:
             )
         )
         earlier = list(rules.rules)
+        _refuse_corners(board, goal, steps[-1])
     return steps
+
+
+def _refuse_corners(board: Board, goal: Goal, slope: Step) -> None:
+    """An optimum may hide at a point of the domain where there is no derivative."""
+    own = Setting(unsquared(goal.body), board.context).domain if slope.conditions else []
+    for condition in (condition for condition in slope.conditions if condition not in own):
+        if board.involves_unknowns(condition) and not board.proves(condition):
+            raise Stuck(
+                "the derivative exists only where {}, and we do not search the rest", condition
+            )
 
 
 def _reason(goal: Goal, unknown: Node, rules: Differentiator, is_repeat: bool) -> Phrase:

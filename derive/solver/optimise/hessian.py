@@ -23,7 +23,7 @@ from derive.notation.tree import (
     transpose,
 )
 from derive.solver.algebra.calculus import derivative
-from derive.solver.algebra.linearity import constants_out, flattened
+from derive.solver.algebra.linearity import flattened
 from derive.solver.algebra.terms import Algebra, Term, negated
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Phrase, Step, say
@@ -60,7 +60,7 @@ def quadratic_part(algebra: Algebra, node: Node, names: set[str], wanted: int = 
 
 def is_sum_of_squares(board: Board, goal: Goal) -> bool:
     """Whether the objective is bounded on the side of its optimum, whatever the data."""
-    return board.sign(goal.written) in ((">", r"\ge") if goal.sense > 0 else ("<", r"\le"))
+    return board.sign(goal.written) in (goal.sign, goal.weak)
 
 
 def name_hessian(board: Board, goal: Goal) -> Node:
@@ -210,18 +210,17 @@ class System:
 
     def _by_squares(self, symbol: Node, coefficients: Node) -> bool:
         board, goal, algebra = self.board, self.goal, self.board.algebra
-        letter = board.fresh("v", "u", "d").text
-        parts = [board.fresh(f"{letter}_{{{k}}}") for k in range(1, len(goal.unknowns) + 1)]
-        names = {unknown.text for unknown in goal.unknowns}
+        vector, parts = direction(board, goal)
         form = substitute(
-            quadratic_part(algebra, goal.written, names),
+            quadratic_part(algebra, goal.written, goal.names),
             dict(zip(goal.unknowns, parts, strict=True)),
         )
         doubled = algebra.build(term.times(2) for term in algebra.terms(form))
-        weak = r"\ge" if goal.sense > 0 else r"\le"
-        if not goal.written.has("sum", *MOMENTS) or board.sign(doubled) not in (weak, goal.sign):
+        if not goal.written.has("sum", *MOMENTS) or board.sign(doubled) not in (
+            goal.weak,
+            goal.sign,
+        ):
             return False
-        vector = sym(letter)
         board.declare(vector, (str(len(parts)), "1"))
         board.define(vector, column(parts))
         reason = say(
@@ -231,14 +230,16 @@ class System:
         )
         # The step above has shown what the Hessian is.
         known = board.context.defining(Definition(symbol, self._scaled(coefficients)))
-        formula = extend(equal(mul(transpose(vector), symbol, vector), doubled), weak, ZERO)
+        formula = extend(equal(mul(transpose(vector), symbol, vector), doubled), goal.weak, ZERO)
         verdict = board.judge(formula, context=known)
         if not verdict.confirmed:
             return False
         board.write(formula, "sum-of-squares", reason, verdict)
         board.remark(
             say(
-                "A semidefinite matrix with an inverse is definite. Here {} has an inverse unless some {} makes every square vanish, as when the columns of data are linearly dependent.",
+                "A semidefinite matrix with an inverse is definite. Here {} has an inverse unless "
+                "some {} makes every square vanish, as when the columns of data are linearly "
+                "dependent.",
                 coefficients,
                 rel(vector, r"\ne", ZERO),
             )
@@ -319,70 +320,15 @@ def second_derivatives(board: Board, goal: Goal, slopes: Sequence[Step]) -> Node
     )
 
 
-def is_curved(board: Board, goal: Goal, slopes: Sequence[Step]) -> bool:
-    """Show that the objective is strictly convex, or concave, throughout its domain."""
-    entries = second_derivatives(board, goal, slopes)
-    if len(goal.unknowns) == 1:
-        curvature, unknown = entries.args[0].args[0], goal.unknowns[0]
-        if board.sign(curvature) != goal.sign:
-            return False
-        reason = say("The second derivative is {} throughout the domain", goal.signed)
-        reason += say(", and no term holds two of the {}.", unknown) if unknown.args else ["."]
-        board.show(
-            extend(equal(goal.partial(unknown, unknown), curvature), goal.sign, ZERO),
-            "second-derivative",
-            reason,
-        )
-        return True
-    failures: list[Stuck] = []
-    with board.attempt(failures):
-        symbol = name_hessian(board, goal)
-        board.show(equal(symbol, entries), "hessian", [*again(slopes), "."])
-        if not by_minors(board, goal, symbol, entries):
-            raise Stuck("the Hessian is not definite everywhere")
-    return not failures
+def matrix_of(board: Board, goal: Goal, node: Node) -> Node:
+    """The Hessian of any expression in the unknowns."""
+    slopes = [derivative(board.algebra, node, unknown) for unknown in goal.unknowns]
+    return matrix(
+        [derivative(board.algebra, s, unknown) for unknown in goal.unknowns] for s in slopes
+    )
 
 
-def is_weakly_curved(board: Board, goal: Goal, slopes: Sequence[Step]) -> bool:
-    """Show that the curvature along every line has one sign, as a weighted sum of squares."""
-    algebra, weak = board.algebra, r"\ge" if goal.sense > 0 else r"\le"
-    failures: list[Stuck] = []
-    with board.attempt(failures):
-        letter = board.fresh("v", "u", "d").text
-        parts = [board.fresh(f"{letter}_{{{k}}}") for k in range(1, len(slopes) + 1)]
-
-        def along(node: Node) -> Node:
-            slopes = (derivative(algebra, node, unknown) for unknown in goal.unknowns)
-            return add(
-                *(mul(v, slope) for v, slope in zip(parts, slopes, strict=True) if slope != ZERO)
-            )
-
-        pieces = []
-        for term in algebra.terms(goal.body):
-            total, front = term.part(lambda base: base.kind == "sum")
-            operator = (
-                total.factors[0][0]
-                if len(total.factors) == 1 and not board.involves_unknowns(algebra.built(front))
-                else None
-            )
-            bent = board.adviser.factored(
-                along(along(operator.args[2] if operator else algebra.built(term)))
-            )
-            pieces += (
-                algebra.multiply([front], constants_out(algebra, operator, bent))
-                if operator
-                else algebra.terms(bent)
-            )
-        form = algebra.build(pieces)
-        if board.sign(form) not in (weak, goal.sign):
-            raise Stuck("the curvature has no evident sign")
-        symbol, vector = name_hessian(board, goal), column(parts)
-        reason = say(
-            "With {} for the Hessian, the curvature in any direction is made of squares.", symbol
-        )
-        board.show(
-            extend(equal(mul(transpose(vector), symbol, vector), form), weak, ZERO),
-            "sum-of-squares",
-            reason,
-        )
-    return not failures
+def direction(board: Board, goal: Goal) -> tuple[Node, list[Node]]:
+    """A letter for any direction, and one for each of its entries."""
+    letter = board.fresh("v", "u", "d")
+    return letter, [board.fresh(f"{letter.text}_{{{k + 1}}}") for k in range(len(goal.unknowns))]

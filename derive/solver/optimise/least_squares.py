@@ -1,4 +1,4 @@
-"""What a lecturer adds to a quadratic problem: the numbers along the way, a check, and the meaning."""
+"""What a lecturer adds to a quadratic problem: the numbers along the way, and a check."""
 
 from collections.abc import Sequence
 
@@ -18,25 +18,12 @@ from derive.notation.tree import (
     sym,
 )
 from derive.solver.algebra.linearity import flattened
-from derive.solver.board import Board, unsquared
+from derive.solver.board import unsquared
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.example import MOST_LISTED, Example
-from derive.solver.optimise.goal import Equation, Goal, Point
+from derive.solver.optimise.goal import Equation, Goal
 from derive.solver.optimise.hessian import System
 from derive.solver.optimise.linear import WIDEST_MATRIX, Solution
-
-
-def meaning(board: Board, goal: Goal, point: Point, solution: Solution) -> Phrase:
-    if solution.centring and len(solution.centring.means) == 2:
-        return say("The fitted line passes through the point of means.")
-    if len(point) == 2 and all(value.has("expect", "cov") for value in point.values()):
-        return say(
-            "The best prediction is right on average; nothing assumed that the true relation is a line."
-        )
-    value = next(iter(point.values()))
-    if len(point) == 1 and value.kind == "expect":
-        return say("The best guess is the mean, and the variance is what that guess costs.")
-    return []
 
 
 def when_flat(solution: Solution) -> Phrase:

@@ -1,154 +1,160 @@
-"""First-order conditions with no elementary solution: say so, and solve them numerically on the data."""
+"""First-order conditions with no elementary solution: say so, and solve them on the data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import islice, product
 
-from derive.kernel.concrete.matrices import Matrix, entries, inverse, is_definite, rows_of
+from derive.kernel.concrete.columns import Column
+from derive.kernel.concrete.matrices import Matrix, entries, inverse, is_definite, matrix, rows_of
 from derive.kernel.concrete.numbers import Undefined, Value, inexact
 from derive.kernel.data import as_tree
 from derive.kernel.verdict import Verdict
 from derive.notation.tree import ZERO, Node, column, joined, rel, sym
 from derive.solver.board import Board, Stuck, unsquared
 from derive.solver.derivation import Step, say
-from derive.solver.optimise import domain, hessian
+from derive.solver.optimise import curvature, domain
 from derive.solver.optimise.example import Example
 from derive.solver.optimise.goal import Ending, Goal
+from derive.solver.optimise.hessian import second_derivatives
 
 _STARTS = (0, 1, Fraction(1, 2), -1, 3, -3, 10)
-_MOST_STARTS = 12
+_MOST_STARTS = 8
+_MOST_TRIED = 400
 _MOST_STEPS = 80
+_LONG_DATA = 1000
 
 
 def no_closed_form(board: Board, goal: Goal, slopes: Sequence[Step]) -> Ending:
+    if any(unknown.args for unknown in goal.unknowns):
+        raise Stuck("we cannot solve the first-order conditions")
+    impose(board, goal, slopes)
+    is_curved = bool(curvature.strictly(board, goal, slopes)) or curvature.weakly(board, goal)
+    say_if_global(board, goal, is_curved)
+    gradient, hessian = column(s.right for s in slopes), second_derivatives(board, goal, slopes)
+    search = partial(on_data, goal=goal, gradient=gradient, hessian=hessian, is_curved=is_curved)
+    return Ending("no-closed-form", numerically=search)
+
+
+def impose(board: Board, goal: Goal, slopes: Sequence[Step]) -> None:
     conditions = joined("and", (rel(goal.marked(slope.right), "=", ZERO) for slope in slopes))
+    plural = "s" * (len(slopes) > 1)
     reason = say(
-        "Set the derivative{} to zero. No rearranging frees the unknown{}: there is **no closed form** in elementary functions.",
-        *["s" * (len(slopes) > 1)] * 2,
+        "Set the derivative{} to zero. No rearranging frees the unknown{}: "
+        "there is **no closed form** in elementary functions.",
+        plural,
+        plural,
     )
-    board.write(conditions, "set-to-zero", reason, Verdict("given"), boxed=True)
+    board.write(conditions, "set-to-zero", reason, Verdict("given"))
+    board.box_last()
     board.section("Is a solution a {}?", [goal.kind])
-    is_curved = domain.is_convex(board, goal) and (
-        hessian.is_curved(board, goal, slopes) or hessian.is_weakly_curved(board, goal, slopes)
-    )
-    if is_curved:
-        board.remark(
-            say(
-                "So {} is {}, and any solution of these conditions is a **global {}**.",
-                sym(goal.name),
-                goal.curved,
-                goal.optimiser,
-            )
-        )
-    else:
-        board.remark(
-            say(
-                "We have not shown that {} is {}, so a solution may be only a local {}, or none at all.",
-                sym(goal.name),
-                goal.curved,
-                goal.kind,
-            )
-        )
-    return Ending(
-        "no-closed-form",
-        numerically=partial(_on_data, goal=goal, slopes=slopes, is_curved=is_curved),
-    )
 
 
-def _on_data(
-    example: Example, goal: Goal, slopes: Sequence[Step], is_curved: bool
+def say_if_global(board: Board, goal: Goal, is_curved: bool) -> None:
+    template = (
+        "So {} is {}, and any solution of these conditions is a **global {}**."
+        if is_curved
+        else "We have not shown that {} is {}, so a solution may be only a local {}, or not even that."
+    )
+    board.remark(say(template, sym(goal.name), goal.curved, goal.optimiser))
+
+
+def on_data(
+    example: Example, goal: Goal, gradient: Node, hessian: Node, is_curved: bool
 ) -> dict[Node, Value]:
-    newton = _Newton(example, goal, slopes)
-    data = [
-        entry
-        for value in example.calculator.data.values.values()
-        if hasattr(value, "total") and len(value) < 30
-        for entry in (value[k] for k in range(len(value)))
-    ]
-    starts = product(
-        (*_STARTS, *dict.fromkeys(data)) if len(slopes) == 1 else _STARTS, repeat=len(slopes)
-    )
-    allowed = (
-        list(start) for start in islice(starts, 3000) if newton.height(list(start)) is not None
-    )
-    found = []
-    for start in islice(allowed, _MOST_STARTS * (3 if len(slopes) == 1 else 1)):
-        if (point := newton.descend(start)) is not None:
-            found.append(point)
-            if is_curved:
-                break
-    if not found:
-        if goal.body.names - set(example.calculator.data.values) - newton.names:
-            return {}
+    """Empty if the data leave some symbol without a value."""
+    known = example.calculator.data.values
+    if any(
+        s.text not in known and s.text in gradient.names for s in example.board.problem.parameters
+    ):
+        return {}
+    newton = _Newton(example, goal, gradient, hessian)
+    found = (point for point in map(newton.descend, newton.starts()) if point is not None)
+    points = list(islice(found, 1 if is_curved else None))
+    if not points:
         raise Stuck(
             "Newton's method found no {} on these data; the objective may keep improving for ever",
             goal.kind,
         )
-    best = min(found, key=newton.height)
-    claims = (
-        rel(mark, r"\approx", as_tree(value, rounded=True))
-        for mark, value in zip(goal.optima, best, strict=True)
-    )
+    best = newton.values(min(points, key=newton.height))
+    claims = (rel(goal.marks[u], r"\approx", as_tree(v, rounded=True)) for u, v in best.items())
     reason = say(
-        "A numerical solution, by Newton's method. It has converged to 12 digits, and there the Hessian is {} definite.",
+        "A numerical solution, by Newton's method. It has converged to ten digits, "
+        "and there the Hessian is {} definite.",
         goal.signed,
     )
     example.board.write(joined("and", claims), "numerical", reason, Verdict("tested"), boxed=True)
-    return dict(zip(goal.unknowns, best, strict=True))
+    return best
 
 
 class _Newton:
-    def __init__(self, example: Example, goal: Goal, slopes: Sequence[Step]) -> None:
-        self.example, self.goal = example, goal
-        self.names = {unknown.text for unknown in goal.unknowns}
-        self.gradient = column(slope.right for slope in slopes)
-        self.hessian = hessian.second_derivatives(example.board, goal, slopes)
+    def __init__(self, example: Example, goal: Goal, gradient: Node, hessian: Node) -> None:
+        self.example, self.goal, self.gradient, self.hessian = example, goal, gradient, hessian
+        shape = example.board.context.shapes.get(goal.unknowns[0].text)
+        self.is_vector = example.board.algebra.is_matrix(goal.unknowns[0])
+        known = example.calculator.data.values
+        self.size = int(known.get(shape[0], shape[0])) if shape else len(goal.unknowns)
+
+    def values(self, point: list[Value]) -> dict[Node, Value]:
+        parts = [matrix([[entry] for entry in point])] if self.is_vector else point
+        return dict(zip(self.goal.unknowns, parts, strict=True))
+
+    def starts(self) -> Iterator[list[Value]]:
+        """Plain numbers, and with one unknown the data too, since local optima sit near them."""
+        columns = [v for v in self.example.calculator.data.values.values() if isinstance(v, Column)]
+        is_long = any(len(values) > _LONG_DATA for values in columns)
+        own = [values[k] for values in columns for k in range(min(len(values), 12))]
+        numbers = list(dict.fromkeys([*_STARTS, *own] if self.size == 1 else _STARTS))
+        diagonal = ([number] * self.size for number in numbers)
+        others = (list(p) for p in product(numbers, repeat=self.size) if len(set(p)) > 1)
+        tried = (*diagonal, *islice(others, _MOST_TRIED))
+        allowed = (start for start in tried if self.height(start) is not None)
+        return islice(allowed, 2 if is_long else _MOST_STARTS * (3 if self.size == 1 else 1))
 
     def _at(self, point: list[Value]) -> Example:
-        values = {
-            unknown.text: value for unknown, value in zip(self.goal.unknowns, point, strict=True)
-        }
-        # A squared unknown is read by the kernel through its root.
-        roots = {
-            unsquared(u).args[0].text: inexact(v) ** 0.5
-            for u, v in zip(self.goal.unknowns, point, strict=True)
-            if unsquared(u) != u and v >= 0
-        }
-        return Example(self.example.board, self.example.calculator.given(values | roots))
+        values = {}
+        for unknown, value in self.values(point).items():
+            # A squared unknown is read by the kernel through its root.
+            root = unsquared(unknown)
+            if root != unknown and value >= 0:
+                values[root.args[0].text] = inexact(value) ** 0.5
+            values[unknown.text] = value
+        return Example(self.example.board, self.example.calculator.given(values))
 
     def height(self, point: list[Value]) -> Value:
         """The objective, turned so that lower is better. None outside the domain."""
-        here = self._at(point)
-        value = (
-            here.value(self.goal.body)
-            if all(map(here.holds, domain.interior(self.goal.domain)))
-            else None
-        )
+        here = self._at([inexact(Fraction(e)) if isinstance(e, int) else inexact(e) for e in point])
+        is_inside = all(map(here.holds, domain.interior(self.goal.domain)))
+        value = here.value(self.goal.body) if is_inside else None
         return None if value is None else self.goal.sense * inexact(value)
 
+    def _step(self, point: list[Value]) -> tuple[list[Value], bool]:
+        """Newton's step where the objective is a bowl, and otherwise a short one downhill."""
+        here, sense = self._at(point), self.goal.sense
+        gradient, bend = here.value(self.gradient), here.value(self.hessian)
+        if gradient is None or bend is None:
+            raise Undefined
+        if is_definite(Matrix(rows_of(bend)) * sense, strictly=True):
+            return entries(inverse(bend) * gradient), True
+        steepest = max(map(abs, entries(gradient)))
+        reach = (1 + max(map(abs, point))) / 2 / steepest if steepest else 0
+        return [entry * sense * reach for entry in entries(gradient)], False
+
     def descend(self, start: list[Value]) -> list[Value] | None:
-        point, sense = [inexact(Fraction(entry)) for entry in start], self.goal.sense
+        point = [inexact(Fraction(entry)) for entry in start]
+        current = self.height(point)
         for _ in range(_MOST_STEPS):
-            here = self._at(point)
-            gradient, curvature = here.value(self.gradient), here.value(self.hessian)
-            if gradient is None or curvature is None:
-                return None
-            is_bowl = is_definite(Matrix(rows_of(curvature)) * sense, strictly=True)
             try:
-                step = entries(inverse(curvature) * gradient if is_bowl else gradient * sense)
+                step, is_bowl = self._step(point)
             except Undefined:
                 return None
-            if max(map(abs, step)) < 1e-13 * (1 + max(map(abs, point))):
-                return [a + -b for a, b in zip(point, step, strict=True)] if is_bowl else None
-            current = self.height(point)
+            if max(map(abs, step)) < 1e-11 * (1 + max(map(abs, point))):
+                return [a - b for a, b in zip(point, step)] if is_bowl else None
             for halvings in range(40):
-                trial = [
-                    a + -b * Fraction(1, 2**halvings) for a, b in zip(point, step, strict=True)
-                ]
+                trial = [a - b / 2**halvings for a, b in zip(point, step)]
                 height = self.height(trial)
-                if height is not None and height <= current + 1e-14 * abs(current):
-                    point = trial
+                if height is not None and height <= current + 1e-13 * abs(current):
+                    point, current = trial, height
                     break
             else:
                 return None

@@ -75,7 +75,7 @@ def state(board: Board) -> tuple[Goal, list[Node]]:
     natural = [
         _in_squares(c, squares)
         for c in Setting(problem.formula, problem.context).domain
-        if board.involves_unknowns(c)
+        if board.involves_unknowns(c) and not (c.text == r"\ge" and c.has("transpose"))
     ]
     domain = [fact for fact in facts if fact.text in (*ORDER, r"\ne")]
     positive = [rel(as_symbol(square), ">", ZERO) for square in squares]

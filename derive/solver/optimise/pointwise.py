@@ -1,12 +1,13 @@
 """An unknown function m(X): condition on X, and choose each value of m separately."""
 
+from collections.abc import Sequence
+
 from derive.notation.tree import (
     NOTHING,
     ZERO,
     Node,
     add,
     equal,
-    extend,
     listed,
     power,
     rel,
@@ -23,7 +24,7 @@ from derive.solver.optimise.goal import Ending, Goal
 from derive.solver.optimise.wording import provided
 
 
-def solve(board: Board, goal: Goal) -> Ending:
+def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
     algebra, unknown, mark = board.algebra, goal.unknowns[0], goal.optima[0]
     body, given = goal.body.args[0] if goal.body.kind == "expect" else ZERO, listed(*unknown.args)
     value = sym("~")
@@ -31,6 +32,8 @@ def solve(board: Board, goal: Goal) -> Ending:
         len(goal.unknowns) > 1
         or degree(substitute(body, {unknown: value}), {value.text}) != 2
         or goal.sense < 0
+        or constraints
+        or goal.domain
     ):
         raise Stuck(
             "we choose a whole function only to minimise the expectation of a quadratic in it"
@@ -71,7 +74,8 @@ def solve(board: Board, goal: Goal) -> Ending:
         reason + [": what is left is the conditional variance." if is_split else "."],
     )
     reason = say(
-        "Each value of the function can be chosen separately. In {} only the square involves it, and the square is least when it is zero.",
+        "Each value of the function can be chosen separately. In {} only the square involves it, "
+        "and the square is least when it is zero.",
         completed,
     )
     board.conclude(equal(mark, best), "result", reason, boxed=True)
@@ -79,14 +83,8 @@ def solve(board: Board, goal: Goal) -> Ending:
     board.section("Is it a minimum?")
     least, excess = Node("expect", (rest, NOTHING)), Node("expect", (gap_to(mark), NOTHING))
     reason = say(
-        "Any other choice adds a mean square, so this is the **unique global minimiser**, up to changes of probability zero."
+        "Take expectations. Any other choice adds a mean square, so this is the "
+        "**unique global minimiser**, up to changes of probability zero."
     )
-    board.show(
-        extend(equal(goal.body, add(least, excess)), r"\ge", least), "sum-of-squares", reason
-    )
-    meaning = (
-        say("The best guess is the mean among cases with the same {}.", unknown.args)
-        if best.kind == "expect"
-        else []
-    )
-    return Ending("unique", [{unknown: best}], meaning=meaning)
+    board.show(equal(goal.body, add(least, excess)), "sum-of-squares", reason)
+    return Ending("unique", [{unknown: best}])

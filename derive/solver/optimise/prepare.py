@@ -6,6 +6,7 @@ from dataclasses import replace
 from derive.notation.tree import (
     MOMENTS,
     NOTHING,
+    ONE,
     ZERO,
     Node,
     add,
@@ -18,9 +19,18 @@ from derive.notation.tree import (
     sym,
 )
 from derive.solver.algebra.calculus import logarithm, logarithms_split
-from derive.solver.algebra.linearity import body_of, opened_inside, pushed, random_in
+from derive.solver.algebra.linearity import (
+    body_of,
+    flattened,
+    opened_inside,
+    pushed,
+    random_in,
+    single,
+)
+from derive.solver.algebra.powers import as_power
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Phrase, say
+from derive.solver.optimise import domain
 from derive.solver.optimise.goal import Goal, head_of
 
 
@@ -29,6 +39,13 @@ def rewrite(board: Board, goal: Goal, body: Node, rule: str, reason: Phrase) -> 
     if algebra.terms(body) == algebra.terms(goal.body):
         return goal
     return goal.rewritten(board.show(equal(goal.head, body), rule, reason))
+
+
+def _separate(board: Board, goal: Goal) -> Goal:
+    reason = say(
+        "Split the power into a factor that holds {} and one that does not.", goal.unknowns
+    )
+    return rewrite(board, goal, board.separated(goal.body), "exponent-rules", reason)
 
 
 def shifted_square(board: Board, node: Node) -> Node | None:
@@ -50,6 +67,7 @@ def split_moments(board: Board, goal: Goal) -> Goal:
     if not moments:
         return goal
     algebra = board.algebra
+    goal = _separate(board, goal)
     if len(moments) == 1 and (error := shifted_square(board, moments[0])):
         letter = board.fresh("Z", "W", "U")
         board.context = replace(board.context, random=board.context.random | {letter.text})
@@ -101,20 +119,60 @@ def is_product(board: Board, goal: Goal, is_constrained: bool) -> bool:
     if len(terms) != 1 or terms[0].coefficient < 0:
         return False
     varying = [(base, e) for base, e in terms[0].factors if board.involves_unknowns(base)]
-    if any(base.kind == "prod" for base, _ in varying):
+    if any(b.kind == "prod" for b, _ in varying):
         return True
-    is_power = any(
-        base.kind == "pow" or base.text == "exp" or e.denominator > 1 for base, e in varying
-    )
-    is_several = (
-        len(varying) > 1
-        and (is_power or is_constrained)
-        or any(base.text == "exp" and base.has("sum", "transpose") for base, _ in varying)
-    )
-    return is_several and all(board.sign(base) == ">" for base, _ in varying)
+    has_powers = any(as_power(b)[1] != ONE or e.denominator > 1 for b, e in varying)
+    has_exponent_sum = any(as_power(b)[1].has("sum", "transpose") for b, _ in varying)
+    is_worthwhile = has_exponent_sum or (len(varying) > 1 and (has_powers or is_constrained))
+    with board.supposing(*domain.interior(_vanishing_edges(board, goal))):
+        return (
+            is_worthwhile
+            and all(
+                board.is_positive(part) or not board.involves_unknowns(part)
+                for part in _positive_parts(board, goal.body)
+            )
+            and all(board.is_positive(base) for base, _ in varying)
+        )
+
+
+def _vanishing_edges(board: Board, goal: Goal) -> list[Node]:
+    """The closed bounds at which a factor of a product to be maximised is zero."""
+    parts = _positive_parts(board, goal.body) if goal.sense < 0 else []
+    return [f for f in goal.domain if f.text in domain.STRICT and domain.excess(f) in parts]
+
+
+def _without_edges(board: Board, goal: Goal) -> Goal:
+    """Where a factor is zero the product cannot be greatest, so those edges are left out."""
+    closed = _vanishing_edges(board, goal)
+    if not closed:
+        return goal
+    edges = [domain.excess(fact) for fact in closed]
+    exponents = [_exponent_of(board, goal.body, edge) for edge in edges]
+    needed = [rel(exponent, ">", ZERO) for exponent in exponents if not board.is_positive(exponent)]
+    if any(
+        board.involves_unknowns(c) or board.sign(c.args[0]) in ("<", "=", r"\le") for c in needed
+    ):
+        raise Stuck("the objective may be greatest where {}", rel(edges[0], "=", ZERO))
+    board.provide(*needed)
+    board.assume(*domain.interior(closed))
+    words = say("The objective is zero where {}", joined("or", (rel(e, "=", ZERO) for e in edges)))
+    words += say(", **provided {}**", tuple(needed)) if needed else []
+    board.remark([*words, ". It is positive inside the domain, so we look only there."])
+    opened = [domain.interior([fact])[0] if fact in closed else fact for fact in goal.domain]
+    return replace(goal, domain=tuple(opened))
+
+
+def _exponent_of(board: Board, product: Node, base: Node) -> Node:
+    """The whole power to which a base is raised in a product."""
+    algebra = board.algebra
+    logs = logarithms_split(algebra, algebra.build(logarithm(algebra, product)), everywhere=True)
+    logs = logarithms_split(algebra, logs, everywhere=True)
+    groups = algebra.by_factor(flattened(algebra, logs), lambda part: part == fn("log", base))
+    return algebra.build(groups.get(single(fn("log", base)), []))
 
 
 def take_logarithms(board: Board, goal: Goal) -> Goal:
+    goal = _without_edges(board, goal)
     algebra, product = board.algebra, sym(goal.name)
     for part in _positive_parts(board, goal.body):
         if board.sign(part) != ">":
@@ -127,7 +185,8 @@ def take_logarithms(board: Board, goal: Goal) -> Goal:
     head = head_of(name, goal.arguments)
     board.define(head, fn("log", goal.body))
     reason = say(
-        "Take logarithms, which turn products into sums. {} is positive and the logarithm is strictly increasing, so the {} does not move.",
+        "Take logarithms, which turn products into sums. {} is positive and the logarithm is "
+        "strictly increasing, so the {} does not move.",
         product,
         goal.optimiser,
     )
@@ -140,14 +199,15 @@ def take_logarithms(board: Board, goal: Goal) -> Goal:
 
 
 def _positive_parts(board: Board, node: Node) -> list[Node]:
-    parts = []
-    for base, exponent in (factor for term in board.algebra.terms(node) for factor in term.factors):
-        if (
-            base.kind in ("prod", "mul", "div")
-            and board.algebra.terms(base if base.kind != "prod" else base.args[2]) != []
-            and (base.kind == "prod" or len(board.algebra.terms(base)) == 1)
-        ):
-            parts += _positive_parts(board, base.args[2] if base.kind == "prod" else base)
+    """The factors that must be positive for the logarithm of a product to split."""
+    terms, parts = board.algebra.terms(node), []
+    if len(terms) > 1:
+        return [node]
+    for base, exponent in (factor for term in terms for factor in term.factors):
+        if base.kind == "prod":
+            parts += _positive_parts(board, base.args[2])
+        elif base.kind in ("mul", "div") and len(board.algebra.terms(base)) == 1:
+            parts += _positive_parts(board, base)
         elif base.kind == "pow":
             parts += _positive_parts(board, base.args[0])
         elif base.text not in ("factorial", "gamma", "binom", "beta"):
@@ -177,6 +237,7 @@ def split_sums(board: Board, goal: Goal) -> Goal:
     ]
     if any(unknown.args for unknown in goal.unknowns) or not sums:
         return goal
+    goal = _separate(board, goal)
     terms = algebra.collect(
         algebra.terms(pushed(algebra, goal.body, opens), lambda b, e: e == 1 and b.has("sum"))
     )
@@ -205,6 +266,11 @@ def _tidied_inside(board: Board, node: Node) -> Node:
     )
 
 
+def _is_count(board: Board, total: Node) -> bool:
+    """Whether a sum counts successes: its terms are each 0 or 1."""
+    return any(f.kind == "or" and f.args[0].args[0] == total.args[2] for f in board.context.facts)
+
+
 def _name_repeated(board: Board, goal: Goal) -> Goal:
     counts = Counter(
         node
@@ -212,7 +278,9 @@ def _name_repeated(board: Board, goal: Goal) -> Goal:
         if node.kind == "sum" and not board.involves_unknowns(node)
     )
     names = {
-        node: board.name(node, "k", "S", "T", "U") for node, count in counts.items() if count > 1
+        node: board.name(node, *"kSTU"[not _is_count(board, node) :])
+        for node, count in counts.items()
+        if count > 1
     }
     if not names:
         return goal

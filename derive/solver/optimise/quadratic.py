@@ -18,7 +18,7 @@ from derive.notation.tree import (
     substitute,
 )
 from derive.solver.algebra.linearity import flattened, single
-from derive.solver.algebra.terms import Term, degree, negated
+from derive.solver.algebra.terms import Term, negated
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import degenerate, domain, hessian, least_squares
@@ -27,10 +27,6 @@ from derive.solver.optimise.goal import Ending, Equation, Goal, Point, put, sett
 from derive.solver.optimise.gradient import differentiate
 from derive.solver.optimise.linear import LinearSolver, Row, Singular, Solution
 from derive.solver.optimise.wording import by_scaling
-
-
-def is_quadratic(goal: Goal) -> bool:
-    return degree(goal.body, {unknown.text for unknown in goal.unknowns}) == 2
 
 
 def solve(board: Board, goal: Goal) -> Ending:
@@ -81,10 +77,9 @@ def solve(board: Board, goal: Goal) -> Ending:
         after_solving=partial(
             least_squares.checks_on_data, goal=goal, system=system, equations=equations
         ),
-        when_degenerate=lambda example: degenerate.on_data(
-            example, goal, system.matrix, system.slope_at_zero
+        when_degenerate=partial(
+            degenerate.on_data, goal=goal, hessian=system.matrix, slope=system.slope_at_zero
         ),
-        meaning=least_squares.meaning(board, goal, point, solution),
     )
 
 

@@ -1,9 +1,11 @@
 """Every real root of an equation in one unknown, found by undoing one operation at a time."""
 
 from fractions import Fraction
+from math import gcd
 
 from derive.notation.tree import (
     ONE,
+    TWO,
     ZERO,
     Node,
     add,
@@ -20,11 +22,16 @@ from derive.notation.tree import (
 )
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.linearity import flattened, pushed
-from derive.solver.algebra.terms import Factor, Term, negated
+from derive.solver.algebra.powers import E, as_power, exponent_of
+from derive.solver.algebra.terms import UNIT, Factor, Term, negated
 from derive.solver.board import Board, Stuck
-from derive.solver.optimise.domain import plainest
+from derive.solver.optimise.domain import Edge, Interval, plainest
 
-_E = Node("const", (), "e")
+# The terms of an equation: the coefficient of each product of factors that hold the unknown.
+Groups = dict[Term, list[Term]]
+_PERIODIC = ("sin", "cos", "tan")
+_SMALL_ROOTS = (0, 1, -1, 2, -2, Fraction(1, 2), 3, 4)
+_MOST_TURNS = 6
 
 
 class NoClosedForm(Stuck):
@@ -33,24 +40,28 @@ class NoClosedForm(Stuck):
 
 def factors_of(board: Board, node: Node) -> tuple[Term, list[Factor]]:
     """The part that is never zero, and the factors that may be."""
-    algebra = board.algebra
     if any(part.kind == "sum" and board.involves_unknowns(part) for part in node.walk()):
-        node = pushed(algebra, node, lambda bracket, _: board.involves_unknowns(bracket))
+        node = pushed(
+            board.algebra,
+            board.separated(node),
+            lambda bracket, _: board.involves_unknowns(bracket),
+        )
     number, factors = board.adviser.factors(node)
     critical = [(base, e) for base, e in factors if e > 0 and not board.is_nonzero(base)]
-    return Term(
-        number.coefficient, tuple(factor for factor in factors if factor not in critical)
-    ), critical
+    steady = tuple(factor for factor in factors if factor not in critical)
+    return Term(number.coefficient, steady), critical
 
 
 class Roots:
-    """`assumed` gathers the conditions on which the roots found are all that there are."""
-
-    def __init__(self, board: Board, unknown: Node) -> None:
+    def __init__(self, board: Board, unknown: Node, interval: Interval | None = None) -> None:
         self.board, self.unknown, self.algebra = board, unknown, board.algebra
-        self.assumed: list[Node] = []
+        low = Edge(ZERO, False) if not interval and board.sign(unknown) == ">" else None
+        self.interval = interval or Interval(low, None, ())
+        self.assumed: list[Node] = []  # Conditions on which the roots found are all that there are.
         self.implied: list[Node] = []  # Conditions that the equation itself forces.
+        self.located: list[Node] = []  # Roots that a change of sign shows to be in the interval.
         self.isolated: Node | None = None  # The last line before the root, as in h^5 = c.
+        self.method = ""  # How the equation was solved, in words, if not just by rearranging.
 
     def holds(self, node: Node) -> bool:
         return self.unknown.text in node.names
@@ -58,72 +69,239 @@ class Roots:
     def of(self, expression: Node) -> list[Node]:
         algebra = self.algebra
         terms = (
-            flattened(algebra, expression)
-            if not expression.has("sum")
-            else algebra.terms(expression, lambda b, _: self.holds(b))
+            algebra.terms(expression, lambda bracket, _: self.holds(bracket))
+            if expression.has("sum")
+            else flattened(algebra, expression)
         )
         groups = algebra.by_factor(algebra.collect(terms), self.holds)
         if any(base.kind in ("sum", "expect") for part in groups for base, _ in part.factors):
             raise NoClosedForm("the unknown cannot be taken out of the sum")
-        parts = sorted(groups, key=lambda part: -sum(abs(e) for _, e in part.factors))
-        if len(parts) == 1 and len(parts[0].factors) == 1:
-            return self._undo(parts[0].factors[0][0], ZERO)
-        if len(parts) == 2:
-            found = self._of_two_terms(parts, groups)
-            if found is not None:
+        if not any(part.factors for part in groups):
+            return self._of_constant(algebra.build(algebra.collect(terms)))
+        if len(groups) == 1 and len((part := next(iter(groups))).factors) == 1:
+            return self._undo(part.factors[0][0], ZERO)
+        for method in (
+            self._of_two_terms,
+            self._of_logarithms,
+            self._of_quadratic,
+            self._of_product,
+            self._of_radical,
+            self._by_inspection,
+        ):
+            if (found := method(groups)) is not None:
                 return found
-        return self._of_polynomial(expression, groups)
+        return self._of_polynomial(groups)
 
-    def _of_two_terms(self, parts: list[Term], groups: dict[Term, list[Term]]) -> list[Node] | None:
-        algebra, adviser = self.algebra, self.board.adviser
-        lead, rest = (algebra.build(groups[part]) for part in parts)
-        ratio = algebra.built(algebra.divided([parts[0]], parts[1])[0])
-        if len(algebra.terms(ratio)[0].factors) > 1:
-            ratio = adviser.simplest(ratio)
-        moving, fixed = algebra.terms(ratio)[0].part(self.holds)
-        if len(algebra.terms(ratio)) > 1 or not moving.factors:
+    def _whole(self, groups: Groups) -> Node:
+        return self.algebra.build(self.algebra.regrouped(groups))
+
+    def _unsolved(self, left: Node, right: Node = ZERO) -> Stuck:
+        return Stuck("we cannot solve {} for {}", rel(left, "=", right), self.unknown)
+
+    def _of_constant(self, constant: Node) -> list[Node]:
+        if not self.board.is_nonzero(constant):
+            raise self._unsolved(constant)
+        return []
+
+    # Each of these methods returns None if the equation is not of its kind.
+
+    def _of_two_terms(self, groups: Groups) -> list[Node] | None:
+        if len(groups) != 2:
             return None
-        ratio = algebra.built(moving)
-        if len(moving.factors) > 1:
-            ratio = self._as_one_power(moving)
-            if ratio is None:
-                return None
-        if not self.board.is_nonzero(lead):
-            if self.board.is_nonzero(rest) and self.board.involves_unknowns(lead):
-                self.implied.append(rel(lead, r"\ne", ZERO))
-            else:
-                self._assume(
-                    lead,
-                    ">"
-                    if self.board.sign(lead) != r"\le"
-                    and not all(t.coefficient < 0 for t in groups[parts[0]])
-                    else "<",
-                )
-        value = algebra.quotient(
-            negated(groups[parts[1]]), algebra.multiply(groups[parts[0]], [fixed])
-        )
+        algebra = self.algebra
+        first, second = sorted(groups, key=lambda part: -sum(abs(e) for _, e in part.factors))
+        terms = algebra.divided([first], second)
+        if len(terms[0].factors) > 1:
+            terms = algebra.terms(self.board.adviser.simplest(algebra.build(terms)))
+        moving, fixed = terms[0].part(self.holds)
+        ratio = algebra.built(moving) if len(moving.factors) == 1 else self._as_one_power(moving)
+        if len(terms) > 1 or ratio is None:
+            return None
+        self._allow_division(groups[first], groups[second], algebra.build(terms))
+        value = algebra.quotient(negated(groups[second]), algebra.multiply(groups[first], [fixed]))
         if ratio != self.unknown:
             self.isolated = rel(ratio, "=", value)
         return self._undo(ratio, value)
 
+    def _allow_division(self, lead: list[Term], rest: list[Term], ratio: Node) -> None:
+        """In lead * ratio + rest = 0, the lead must not be zero. Prefer the sign that gives a root."""
+        board = self.board
+        divisor, other = self.algebra.build(lead), self.algebra.build(rest)
+        if board.is_nonzero(divisor):
+            return
+        if board.is_nonzero(other) and board.involves_unknowns(divisor):
+            self.implied.append(rel(divisor, r"\ne", ZERO))
+            return
+        own, wanted = board.sign(divisor), board.sign(neg(mul(other, ratio)))
+        is_negative = all(term.coefficient < 0 for term in lead)
+        if own or wanted:
+            is_negative = (own or wanted) in ("<", r"\le")
+        self._assume(divisor, "<" if is_negative else ">")
+
     def _as_one_power(self, term: Term) -> Node | None:
-        """u^k / v^k as (u/v)^k."""
-        pairs = [
-            (base.args[0], mul(num(e), base.args[1])) if base.kind == "pow" else (base, num(e))
-            for base, e in term.factors
+        """u^k / v^k as (u/v)^k, and sin u / cos u as tan u."""
+        if len(term.factors) != 2:
+            return None
+        (top, up), (bottom, down) = (
+            (as_power(factor[0])[0], exponent_of(self.algebra, factor)) for factor in term.factors
+        )
+        if self.holds(up) or self.board.sign(add(up, down)) != "=":
+            return None
+        if {top.text, bottom.text} == {"sin", "cos"} and top.args == bottom.args:
+            return power(fn("tan", *top.args), up if top.text == "sin" else down)
+        return None if rational(up) in (1, -1) else power(div(top, bottom), up)
+
+    def _of_logarithms(self, groups: Groups) -> list[Node] | None:
+        algebra = self.algebra
+        logs = {p.factors[0][0]: algebra.build(rest) for p, rest in groups.items() if p.factors}
+        if len(logs) < 2 or not all(_is_logarithm(part) for part in groups if part.factors):
+            return None
+        scale = next(iter(logs.values()))
+        ratios = [rational(self.board.adviser.simplest(div(c, scale))) for c in logs.values()]
+        if not self.board.is_nonzero(scale) or None in ratios:
+            return None
+        pairs = [(log.args[0], ratio) for log, ratio in zip(logs, ratios) if ratio]
+        top = mul(*(power(inner, num(ratio)) for inner, ratio in pairs if ratio > 0))
+        bottom = mul(*(power(inner, num(-ratio)) for inner, ratio in pairs if ratio < 0))
+        exponent = algebra.quotient(negated(groups.get(UNIT, [])), algebra.terms(scale))
+        found = self.of(sub(top, bottom if exponent == ZERO else mul(power(E, exponent), bottom)))
+        self.isolated, self.method = None, "Gather the logarithms into one, and exponentiate"
+        return [self.board.adviser.simplest(root) for root in found]
+
+    def _in_powers(self, groups: Groups) -> tuple[Node, dict[Fraction, list[Term]]] | None:
+        """The equation as powers of one base, the least of them zero, and their coefficients."""
+        bases = list(dict.fromkeys(base for part in groups for base, _ in part.factors))
+        root, exponent = as_power(bases[0])
+        if bases[1:] and (self.holds(root) or any(as_power(b)[0] != root for b in bases)):
+            return None
+        powers: dict[Fraction, list[Term]] = {}
+        for part, rest in groups.items():
+            total = add(*(exponent_of(self.algebra, factor) for factor in part.factors))
+            count = rational(self.board.adviser.simplest(div(total, exponent)))
+            if count is None:
+                return None
+            powers.setdefault(count, []).extend(rest)
+        least = min(0, *powers) if not self.board.is_nonzero(bases[0]) else min(powers)
+        return bases[0], {count - least: rest for count, rest in powers.items()}
+
+    def _of_quadratic(self, groups: Groups) -> list[Node] | None:
+        base, powers = self._in_powers(groups) or (ZERO, {})
+        unit = max(powers, default=Fraction(0)) / 2
+        if not unit or set(powers) != {0, unit, 2 * unit}:
+            return None
+        c, b, a = (self.algebra.build(powers[k * unit]) for k in range(3))
+        inner = self.algebra.built(Term(Fraction(1), ((base, unit),)))
+        sides = self._side_inside(a, b, c) if inner == self.unknown else None
+        values = self._by_formula(a, b, c, sides)
+        self.located += values if sides else []
+        found = [root for value in values for root in self._undo(inner, value)]
+        self.method = "Use the quadratic formula" + (
+            "; the quadratic changes sign across the domain, so just this root lies inside"
+            if sides
+            else ""
+        )
+        return found
+
+    def _side_inside(self, a: Node, b: Node, c: Node) -> int | None:
+        """Which root of a quadratic lies in the interval, if its ends have opposite signs."""
+        ends = [
+            self.board.sign(add(mul(a, e.place, e.place), mul(b, e.place), c) if e else a)
+            for e in (self.interval.low, self.interval.high)
         ]
-        if (
-            len(pairs) == 2
-            and self.board.sign(add(pairs[0][1], pairs[1][1])) == "="
-            and not self.holds(pairs[0][1])
+        return {("<", ">"): 1, (">", "<"): -1}.get((ends[0], ends[1]))
+
+    def _by_formula(self, a: Node, b: Node, c: Node, side: int | None) -> list[Node]:
+        board, simplest = self.board, self.board.adviser.simplest
+        if not board.is_nonzero(a):
+            self._assume(a, "<" if board.sign(a) == r"\le" else ">")
+        discriminant = simplest(sub(power(b, 2), mul(num(4), a, c)))
+        sign = board.sign(discriminant)
+        if not side and sign not in ("<", ">", "=") and board.involves_unknowns(discriminant):
+            raise Stuck("the roots depend on the sign of {}", discriminant)
+        if not side and not self._is_positive(discriminant):
+            return [simplest(div(neg(b), mul(TWO, a)))] if sign == "=" else []
+        return [
+            simplest(div(add(neg(b), mul(num(k), fn("sqrt", discriminant))), mul(TWO, a)))
+            for k in ([side] if side else [-1, 1])
+        ]
+
+    def _of_product(self, groups: Groups) -> list[Node] | None:
+        factors = [
+            f for f in self.board.adviser.factors(self._whole(groups))[1] if self.holds(f[0])
+        ]
+        if len(factors) == 1 and factors[0][1] == 1:
+            return None
+        bases = [base for base, e in factors if e > 0 and not self.board.is_nonzero(base)]
+        return [root for base in bases for root in self.of(base)]
+
+    def _of_radical(self, groups: Groups) -> list[Node] | None:
+        """Square away a root, and keep the solutions that satisfy the equation itself."""
+        algebra, board = self.algebra, self.board
+        factors = [factor for part in groups for factor in part.factors]
+        radicand = next((b for b, e in factors if e.denominator == 2 and b.kind == "add"), None)
+        if radicand is None or any(e < 0 for _, e in factors):
+            return None
+        whole = self._whole(groups)
+        terms = flattened(algebra, whole)
+        rooted = [t for t in terms if dict(t.factors).get(radicand, Fraction(0)).denominator == 2]
+        plain = [term for term in terms if term not in rooted]
+        squared = algebra.multiply(plain, plain) + negated(algebra.multiply(rooted, rooted))
+        found = []
+        for root in self.of(algebra.build(algebra.expand(algebra.build(squared)))):
+            sign = board.sign(board.adviser.simplest(substitute(whole, {self.unknown: root})))
+            if sign not in ("=", "<", ">", r"\ne"):
+                raise self._unsolved(whole)
+            found += [root] * (sign == "=")
+        self.isolated = None
+        self.method = "Isolate the root and square; drop any solution that squaring brought in"
+        return found
+
+    def _by_inspection(self, groups: Groups) -> list[Node] | None:
+        """A small root of a strictly monotone function is its only one."""
+        board, whole = self.board, self._whole(groups)
+        if self.interval.holes or board.sign(derivative(self.algebra, whole, self.unknown)) not in (
+            ">",
+            "<",
         ):
-            exponent = self.algebra.tidy(pairs[0][1])
-            return (
-                None
-                if rational(exponent) in (1, -1)
-                else power(div(pairs[0][0], pairs[1][0]), exponent)
-            )
+            return None
+        for root in map(num, _SMALL_ROOTS):
+            if board.sign(substitute(whole, {self.unknown: root})) == "=":
+                self.method = "The left side is strictly monotone, so this root is the only one"
+                return [root]
         return None
+
+    def _of_polynomial(self, groups: Groups) -> list[Node]:
+        """What is left: a cubic or quartic, or an equation that has no closed form."""
+        whole = self._whole(groups)
+        bases = list(dict.fromkeys(base for part in groups for base, _ in part.factors))
+        base, powers = self._in_powers(groups) or (ZERO, {})
+        if powers:
+            scale = max(count.denominator for count in powers)
+            steps = [int(count * scale) for count in powers]
+            if (
+                base == self.unknown
+                and scale == 1
+                and max(steps) <= 4
+                and whole.names == base.names
+            ):
+                self.method = "Use the formula for the roots of a cubic"
+                return self.board.adviser.real_roots(whole, self.unknown)
+            if max(steps) // gcd(*steps) > 4:
+                raise NoClosedForm("it is a polynomial equation of degree five or more")
+        if not powers and len({self._family(base) for base in bases}) > 1:
+            raise NoClosedForm("it has no solution in elementary functions")
+        raise self._unsolved(whole)
+
+    def _family(self, base: Node) -> object:
+        """Factors of two families are related by no algebraic equation."""
+        root, exponent = as_power(base)
+        if self.holds(exponent):
+            return "exponential"
+        if exponent.names:
+            return root, exponent.names
+        if base.kind == "fn":
+            return "periodic" if base.text in _PERIODIC else base.text
+        return "algebraic"
 
     def _assume(self, quantity: Node, sign: str) -> None:
         condition = plainest(self.board, quantity, sign)
@@ -133,7 +311,8 @@ class Roots:
 
     def _is_positive(self, value: Node) -> bool:
         """Whether a value that a positive quantity equals can be taken to be positive."""
-        sign = self.board.sign(value)
+        with self.board.supposing(*self.assumed):
+            sign = self.board.sign(value)
         if sign not in (">", "<", r"\le", "="):
             if self.board.involves_unknowns(value):
                 self.implied.append(rel(value, ">", ZERO))
@@ -142,145 +321,95 @@ class Roots:
         return sign not in ("<", r"\le", "=")
 
     def _undo(self, node: Node, value: Node) -> list[Node]:
-        board, kind = self.board, node.kind
+        """The roots of node = value, where the value is free of the unknown."""
+        algebra, (base, exponent) = self.algebra, as_power(node)
         if node == self.unknown:
             return [value]
-        if kind == "add" or (
-            kind == "div" and self.holds(node.args[1]) and self.holds(node.args[0])
-        ):
-            return self.of(
-                sub(node.args[0], mul(value, node.args[1])) if kind == "div" else sub(node, value)
-            )
-        if node.text == "log":
-            return self._undo(node.args[0], power(_E, value) if value != ZERO else ONE)
-        if node.text == "exp" or (kind == "pow" and not self.holds(node.args[0])):
-            if not self._is_positive(value):
-                return []
-            logarithm = (
-                fn("log", value)
-                if kind == "fn" or node.args[0] == _E
-                else div(fn("log", value), fn("log", node.args[0]))
-            )
-            return (
-                self.of(sub(node.args[-1], logarithm)) if value != ONE else self.of(node.args[-1])
-            )
-        terms = self.algebra.terms(node)
-        if len(terms) != 1 or len(terms[0].part(self.holds)[0].factors) != 1:
-            raise Stuck("we cannot solve {} for {}", rel(node, "=", value), self.unknown)
+        if node.kind == "add":
+            return self.of(sub(node, value))
+        if node.kind == "div" and all(map(self.holds, node.args)):
+            return self.of(sub(node.args[0], mul(value, node.args[1])))
+        if node.kind == "fn" and node.text == "log":
+            return self._undo(node.args[0], power(E, value) if value != ZERO else ONE)
+        if node.kind == "fn" and node.text in _PERIODIC:
+            return self._undo_periodic(node, value)
+        if not self.holds(base):
+            return self._undo_exponential(base, exponent, value)
+        terms = algebra.terms(node)
         moving, fixed = terms[0].part(self.holds)
-        ((base, exponent),) = moving.factors
-        if fixed != Term(Fraction(1)):
-            return self._undo(
-                self.algebra.built(moving), self.algebra.tidy(div(value, self.algebra.built(fixed)))
-            )
-        if exponent != 1:
-            return self._undo_power(base, num(exponent), value)
-        if kind == "pow" and not self.holds(node.args[1]) and board.is_nonzero(node.args[1]):
-            return self._undo_power(*node.args, value)
-        raise Stuck("we cannot solve {} for {}", rel(node, "=", value), self.unknown)
+        if len(terms) != 1 or len(moving.factors) != 1:
+            if node.kind == "mul" and algebra.terms(node) != flattened(algebra, node):
+                return self.of(sub(node, value))
+            raise self._unsolved(node, value)
+        if fixed != UNIT:
+            return self._undo(algebra.built(moving), algebra.tidy(div(value, algebra.built(fixed))))
+        ((inner, count),) = moving.factors
+        if count != 1:
+            return self._undo_power(inner, num(count), value)
+        if inner != node:
+            return self._undo(inner, value)
+        if node.kind == "pow" and not self.holds(exponent) and self.board.is_nonzero(exponent):
+            return self._undo_power(base, exponent, value)
+        if node.kind == "fn" and node.text == "digamma":
+            raise NoClosedForm("the digamma function has no elementary inverse")
+        raise self._unsolved(node, value)
 
-    def _undo_power(self, base: Node, exponent: Node, value: Node) -> list[Node]:
-        board, whole = self.board, rational(exponent)
-        if board.sign(value) == "=":
-            return self._undo(base, ZERO) if whole and whole > 0 else []
-        if whole is not None and whole < 0:
-            return (
-                self._undo_power(base, num(-whole), self.algebra.tidy(div(ONE, value)))
-                if whole != -1
-                else self._undo(base, self.algebra.tidy(div(ONE, value)))
-            )
-
-        def root(radicand: Node) -> Node:
-            inverse = board.adviser.simplest(div(ONE, exponent))
-            written = fn("sqrt", radicand) if whole == 2 else power(radicand, inverse)
-            simpler = board.adviser.simplest(written)
-            exponents = (rational(part.args[1]) for part in simpler.walk() if part.kind == "pow")
-            has_roots = any(part.text in ("sqrt", "abs") for part in simpler.walk()) or any(
-                e is None or e.denominator > 1 for e in exponents
-            )
-            return written if has_roots and radicand.names else simpler
-
-        is_signed = (
-            whole is not None and whole.denominator == 1 and board.sign(base) not in (">", r"\ge")
-        )
-        if is_signed and whole is not None and whole % 2:
-            if board.sign(value) in ("<", r"\le"):
-                return self._undo(base, neg(root(self.algebra.tidy(neg(value)))))
-            if board.involves_unknowns(value) and board.sign(value) != ">":
-                raise Stuck("the roots depend on the sign of {}", value)
+    def _undo_exponential(self, base: Node, exponent: Node, value: Node) -> list[Node]:
         if not self._is_positive(value):
             return []
-        signs = (
-            [neg(root(value)), root(value)]
-            if is_signed and whole is not None and whole % 2 == 0
-            else [root(value)]
-        )
-        return [found for signed in signs for found in self._undo(base, signed)]
+        if value == ONE:
+            return self.of(exponent)
+        logarithm = fn("log", value) if base == E else div(fn("log", value), fn("log", base))
+        return self.of(sub(exponent, logarithm))
 
-    def _of_polynomial(self, expression: Node, groups: dict[Term, list[Term]]) -> list[Node]:
-        algebra, board = self.algebra, self.board
-        bases = list(dict.fromkeys(base for part in groups for base, _ in part.factors))
-        powers = {
-            (part.factors[0][1] if part.factors else Fraction(0)): rest
-            for part, rest in groups.items()
-        }
-        if len(bases) == 1:
-            unit = min(exponent for exponent in powers if exponent)
-            if set(powers) == {0, unit, 2 * unit}:
-                c, b, a = (algebra.build(powers[k * unit]) for k in range(3))
-                inner = algebra.built(Term(Fraction(1), ((bases[0], unit),)))
-                return [
-                    found
-                    for value in self._of_quadratic(a, b, c)
-                    for found in self._undo(inner, value)
-                ]
-        obvious = self._obvious(expression)
-        if obvious is not None:
-            return [obvious]
-        is_polynomial = bases == [self.unknown] and all(
-            exponent.denominator == 1 for exponent in powers
-        )
-        if is_polynomial and max(powers) <= 4 and expression.names == self.unknown.names:
-            return board.adviser.real_roots(expression, self.unknown)
-        is_mixed = len(bases) > 1 and any(
-            base.kind == "fn" or (base.kind == "pow" and self.holds(base.args[1])) for base in bases
-        )
-        if any(base.text in ("sin", "cos", "tan") for base in bases) and self.unknown not in bases:
-            raise Stuck("we do not solve trigonometric equations")
-        if is_mixed or (is_polynomial and max(powers) > 4):
-            raise NoClosedForm("it has no solution in elementary functions")
-        raise Stuck("we cannot solve {} for {}", rel(expression, "=", ZERO), self.unknown)
+    def _undo_periodic(self, node: Node, value: Node) -> list[Node]:
+        """On a bounded interval, go through every turn of the angle."""
+        board, angle = self.board, node.args[0]
+        slope = derivative(self.algebra, angle, self.unknown)
+        edges = [edge.place for edge in self.interval[:2] if isinstance(edge, Edge)]
+        ends = [substitute(angle, {self.unknown: place}) for place in edges]
+        if len(ends) < 2 or self.holds(slope) or any(part.names for part in (value, *ends)):
+            raise Stuck("we solve trigonometric equations only in numbers, on a bounded interval")
+        self.method = "Take every angle in the domain that has this value"
+        angles = board.adviser.angles(node.text, value, ends, _MOST_TURNS)
+        return [root for found in angles for root in self.of(sub(angle, found))]
 
-    def _of_quadratic(self, a: Node, b: Node, c: Node) -> list[Node]:
-        board = self.board
-        if not board.is_nonzero(a):
-            self._assume(a, ">")
-        discriminant = board.adviser.simplest(sub(power(b, 2), mul(num(4), a, c)))
-        if board.sign(discriminant) in ("", r"\ge", r"\ne") and board.involves_unknowns(
-            discriminant
-        ):
-            raise Stuck("the roots depend on the sign of {}", discriminant)
-        if not self._is_positive(discriminant):
-            return (
-                [board.adviser.simplest(div(neg(b), mul(num(2), a)))]
-                if board.sign(discriminant) == "="
-                else []
-            )
-        return [
-            board.adviser.simplest(div(add(neg(b), side), mul(num(2), a)))
-            for side in (neg(fn("sqrt", discriminant)), fn("sqrt", discriminant))
-        ]
-
-    def _obvious(self, expression: Node) -> Node | None:
-        """A small whole root of a strictly monotone function is its only one."""
-        board = self.board
-        if board.sign(derivative(self.algebra, expression, self.unknown)) not in (">", "<"):
-            return None
-        return next(
-            (
-                num(k)
-                for k in (0, 1, -1, 2)
-                if board.sign(substitute(expression, {self.unknown: num(k)})) == "="
-            ),
-            None,
+    def _undo_power(self, base: Node, exponent: Node, value: Node) -> list[Node]:
+        board, algebra, count = self.board, self.algebra, rational(exponent)
+        if board.sign(value) == "=":
+            return self._undo(base, ZERO) if count and count > 0 else []
+        if count is not None and count < 0:
+            if not board.is_nonzero(value):
+                self.implied += [rel(value, r"\ne", ZERO)] * board.involves_unknowns(value)
+            return self._undo(algebra.tidy(power(base, num(-count))), algebra.tidy(div(ONE, value)))
+        is_signed = (
+            count is not None and count.denominator == 1 and board.sign(base) not in (">", r"\ge")
         )
+        is_odd = is_signed and count is not None and count % 2 == 1
+        if is_odd and board.sign(value) in ("<", r"\le"):
+            return self._undo(base, neg(self._root(algebra.tidy(neg(value)), exponent)))
+        if board.involves_unknowns(value) and board.sign(value) != ">" and board.sign(base) != ">":
+            # The value might be zero, or negative under an odd power, and those roots would be lost.
+            raise Stuck("the roots depend on the sign of {}", value)
+        if not self._is_positive(value):
+            return []
+        root = self._root(value, exponent)
+        values = [neg(root), root] if is_signed and not is_odd else [root]
+        return [found for signed in values for found in self._undo(base, signed)]
+
+    def _root(self, radicand: Node, exponent: Node) -> Node:
+        simplest = self.board.adviser.simplest
+        is_square = rational(exponent) == 2
+        written = (
+            fn("sqrt", radicand) if is_square else power(radicand, simplest(div(ONE, exponent)))
+        )
+        simpler = simplest(written)
+        exponents = (rational(part.args[1]) for part in simpler.walk() if part.kind == "pow")
+        has_roots = any(part.text in ("sqrt", "abs") for part in simpler.walk()) or any(
+            e is None or e.denominator > 1 for e in exponents
+        )
+        return written if has_roots and radicand.names else simpler
+
+
+def _is_logarithm(part: Term) -> bool:
+    return len(part.factors) == 1 and part.factors[0][0].text == "log" and part.factors[0][1] == 1

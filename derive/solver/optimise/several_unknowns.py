@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cmp_to_key
 from itertools import islice, product
+from math import inf
 
 from derive.notation.tree import (
     ZERO,
@@ -24,9 +25,9 @@ from derive.notation.tree import (
 from derive.solver.algebra.linearity import flattened
 from derive.solver.algebra.terms import degree
 from derive.solver.board import Board, Stuck
-from derive.solver.derivation import Step, say
-from derive.solver.optimise import compare, domain, hessian, numerical
-from derive.solver.optimise.elimination import Elimination, Underdetermined
+from derive.solver.derivation import Phrase, Step, say
+from derive.solver.optimise import compare, curvature, domain, far_away, hessian, numerical
+from derive.solver.optimise.elimination import Elimination
 from derive.solver.optimise.goal import Ending, Equation, Goal, Point, conclusion, put, settle
 from derive.solver.optimise.gradient import differentiate
 from derive.solver.optimise.roots import NoClosedForm
@@ -79,7 +80,7 @@ def stationary_points(
 def list_points(
     board: Board, goal: Goal, points: list[Point], slopes: Sequence[Step], boxed: bool
 ) -> None:
-    """The cases above cover every solution, and each has been checked, so this only gathers them."""
+    """The cases above cover every solution, so this only gathers them, and checks each."""
     formula = goal.listing(points)
     reason = (
         "Substitute back."
@@ -91,6 +92,8 @@ def list_points(
             "and", (equal(put(slope.right, point), ZERO) for point in points for slope in slopes)
         )
     )
+    if not verdict.confirmed:
+        raise Stuck("we could not confirm {}", formula)
     board.write(formula, "back-substitute", [reason], verdict, boxed)
     if board.slip:
         board.box_last()
@@ -98,24 +101,23 @@ def list_points(
 
 def by_curvature(board: Board, goal: Goal) -> Ending:
     """For an objective that is strictly convex, or concave, on a convex domain."""
-    if not domain.is_convex(board, goal):
-        raise Stuck("the domain is not plainly convex")
-    board.section("First-order conditions")
+    if not goal.is_stage:
+        board.section("First-order conditions")
     with board.supposing(*domain.interior(goal.domain)):
-        slopes = differentiate(board, goal)
+        slopes, shape = differentiate(board, goal), Phrase()
         with board.scratch():
-            is_curved = hessian.is_curved(board, goal, slopes)
-        if not is_curved:
-            raise Stuck("the Hessian is not definite everywhere")
+            shape = curvature.strictly(board, goal, slopes)
+        if not shape:
+            raise Stuck("we could not show that the objective is strictly {}", goal.curved)
         points = stationary_points(board, goal, slopes)
         if len(points) != 1:
             raise Stuck("there is no stationary point inside the domain")
         list_points(board, goal, points, slopes, not goal.is_stage)
-        board.section("Is it a {}?", [goal.kind])
-        hessian.is_curved(board, goal, slopes)
-    board.remark(
-        say("So {} is strictly {}, and {}.", sym(goal.name), goal.curved, conclusion(goal))
-    )
+        if not goal.is_stage:
+            board.section("Is it a {}?", [goal.kind])
+        board.remark(
+            say("So {}, and {}.", curvature.strictly(board, goal, slopes), conclusion(goal))
+        )
     settle(board, goal, points[0])
     compare.optimal_value(board, goal, points[0])
     return Ending("unique", points, quantities=list(points[0].values()))
@@ -127,12 +129,10 @@ def by_classifying(board: Board, goal: Goal) -> Ending:
     failures: list[Stuck] = []
     with board.attempt(failures):
         points = stationary_points(board, goal, slopes)
-    if failures and isinstance(failures[0], NoClosedForm):
+    if failures and isinstance(failures[0], NoClosedForm) and not goal.is_stage:
         return numerical.no_closed_form(board, goal, slopes)
-    if failures and isinstance(failures[0], Underdetermined):
-        return _valley(board, goal, failures[0])
     if failures:
-        raise failures[0]
+        return _valley(board, goal, failures[0])
     if any(fact.text in domain.STRICT for fact in goal.domain):
         raise Stuck(
             "the {} may lie on the boundary, which we search only for one unknown", goal.kind
@@ -141,9 +141,7 @@ def by_classifying(board: Board, goal: Goal) -> Ending:
         board.remark(say("There is no stationary point, so there is **no {}**.", goal.kind))
         return Ending("no-optimum")
     list_points(board, goal, points, slopes, False)
-    board.section(
-        "Classifying them" if points[1:] else "Is it a {}?", *([] if points[1:] else [[goal.kind]])
-    )
+    board.section("Classifying them" if points[1:] else f"Is it a {goal.kind}?")
     symbol, entries = (
         hessian.name_hessian(board, goal),
         hessian.second_derivatives(board, goal, slopes),
@@ -165,9 +163,10 @@ def by_classifying(board: Board, goal: Goal) -> Ending:
         return compare.global_ending(
             board, goal, best, say("No point does better, and any that does as well is stationary")
         )
-    if _is_coercive(board, goal):
+    if limit := _far_field(board, goal, value):
         because = say(
-            "Far from the origin the highest even powers outweigh every other term, so a global {} exists, and it must be stationary",
+            "Far from the origin {}, so a global {} exists, and it must be stationary",
+            limit,
             goal.kind,
         )
         return compare.global_ending(board, goal, best, because)
@@ -223,7 +222,7 @@ def _classify(board: Board, goal: Goal, entries: Node, point: Point) -> bool | N
 def _has_way_out(board: Board, goal: Goal, point: Point) -> bool:
     """Show a line or parabola through the point along which the objective improves at once."""
     algebra, step = board.algebra, sym(next(name for name in "tsh" if name not in goal.body.names))
-    if degree(goal.body, {unknown.text for unknown in goal.unknowns}) == float("inf"):
+    if degree(goal.body, goal.names) == inf:
         return False
     moves = [
         ZERO,
@@ -254,7 +253,8 @@ def _has_way_out(board: Board, goal: Goal, point: Point) -> bool:
                 formula,
                 "direction",
                 say(
-                    "Along this path the lowest power of {} decides, and gives better values as close as we like: no {} here.",
+                    "Along this path the lowest power of {} decides, and gives better values as "
+                    "close as we like: no {} here.",
                     step,
                     goal.kind,
                 ),
@@ -263,26 +263,17 @@ def _has_way_out(board: Board, goal: Goal, point: Point) -> bool:
     return False
 
 
-def _is_coercive(board: Board, goal: Goal) -> bool:
-    """Whether a polynomial has an even power of each unknown, and those outweigh its other terms."""
-    algebra = board.algebra
-    if goal.domain or degree(goal.body, {unknown.text for unknown in goal.unknowns}) == float(
-        "inf"
+def _far_field(board: Board, goal: Goal, value: Node) -> str:
+    """Why no point far away does as well as a value, if we can tell."""
+    if not goal.domain and far_away.worsens(board, goal):
+        return "the highest even powers outweigh every other term"
+    if (
+        not goal.domain
+        and board.sign(value) == "<>"[goal.sense < 0]
+        and far_away.fades(board, goal)
     ):
-        return False
-    groups = algebra.by_factor(flattened(algebra, goal.body), board.involves_unknowns)
-    helpful = [
-        p
-        for p, rest in groups.items()
-        if all(e % 2 == 0 for _, e in p.factors) and board.sign(algebra.build(rest)) == goal.sign
-    ]
-    highest = {
-        u: max((p.factors[0][1] for p in helpful if [b for b, _ in p.factors] == [u]), default=0)
-        for u in goal.unknowns
-    }
-    return all(highest.values()) and all(
-        part in helpful or sum(e / highest[b] for b, e in part.factors) < 1 for part in groups
-    )
+        return "the objective tends to zero, which is worse"
+    return ""
 
 
 def _valley(board: Board, goal: Goal, failure: Stuck) -> Ending:
@@ -294,6 +285,8 @@ def _valley(board: Board, goal: Goal, failure: Stuck) -> Ending:
     varying, front = terms[0].part(board.involves_unknowns)
     if (
         len(terms) > 1
+        or degree(goal.body, goal.names) == inf
+        or goal.body.has("sum")
         or goal.domain
         or board.sign(algebra.built(front)) != goal.sign
         or any(e % 2 or e < 0 for _, e in varying.factors)
@@ -305,7 +298,7 @@ def _valley(board: Board, goal: Goal, failure: Stuck) -> Ending:
     ):
         raise failure
     board.show(
-        rel(algebra.built(terms[0]), r"\ge" if goal.sense > 0 else r"\le", ZERO),
+        rel(algebra.built(terms[0]), goal.weak, ZERO),
         "bound",
         ["The only term that varies is a square."],
     )

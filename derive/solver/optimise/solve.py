@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from derive.errors import DeriveError, LimitError
+from derive.errors import DeriveError
 from derive.kernel.concrete.instance import Data
 from derive.kernel.concrete.numbers import inexact
 from derive.kernel.data import Calculator, as_tree, is_tidy
 from derive.kernel.setting import ORDER, Setting
-from derive.kernel.verdict import Unsupported, Verdict
+from derive.kernel.verdict import Verdict
 from derive.notation.latex import latex
 from derive.notation.tree import BINDERS, MOMENTS, Node, equal, joined, listed, substitute, unique
 from derive.solver.algebra.linearity import pushed
-from derive.solver.board import Board, Finished, Slip, Stuck, as_stuck, unsquared
+from derive.solver.board import FAILURES, Board, Finished, Slip, Stuck, as_stuck, unsquared
 from derive.solver.derivation import Derivation, say
 from derive.solver.input.problem import Problem
 from derive.solver.optimise import opening
@@ -32,14 +32,15 @@ def solve(problem: Problem, slip: Slip | None = None) -> Derivation:
         _check_continuous(board)
         try:
             general = ending = optimise(board, goal, constraints)
-            _interpret(board, general)
-        except (Stuck, Unsupported, LimitError) as failure:
+            if problem.meaning:
+                board.remark([problem.meaning])
+        except FAILURES as failure:
             if problem.data is None or slip:
                 raise
             board.remark(say("In general we can go no further: {}.", as_stuck(failure).reason))
         conditions = board.provisos[:]
         ending, values = _on_data(example, goal, constraints, general)
-    except (Stuck, Unsupported, LimitError) as failure:
+    except FAILURES as failure:
         board.remark(say("**Undecided**: {}.", as_stuck(failure).reason))
         ending, conditions = Ending("undecided"), board.provisos
     except Finished:
@@ -77,11 +78,6 @@ def _check_continuous(board: Board) -> None:
 
 def _gathered(formulas: list[Node]) -> Node:
     return formulas[0] if len(formulas) == 1 else listed(*formulas)
-
-
-def _interpret(board: Board, ending: Ending) -> None:
-    if board.problem.meaning or ending.meaning:
-        board.remark([board.problem.meaning] if board.problem.meaning else ending.meaning)
 
 
 def _check_assumptions(example: Example, goal: Goal) -> None:

@@ -7,10 +7,11 @@ from derive.solver.board import Board
 from derive.solver.derivation import Phrase, say
 
 
-def provided(board: Board, condition: Node) -> Phrase:
-    """`provided ...`, with what the condition says about the data where that is plain."""
-    words = _in_words(board, condition.args[0]) if condition.text in (">", r"\succ") else []
-    return say("**provided {}**", condition) + (say(", that is, {}", words) if words else [])
+def provided(board: Board, *conditions: Node) -> Phrase:
+    """`provided ...`, with what a single condition says about the data where that is plain."""
+    is_plain = len(conditions) == 1 and conditions[0].text in (">", r"\succ")
+    words = _in_words(board, conditions[0].args[0]) if is_plain else []
+    return say("**provided {}**", conditions) + (say(", that is, {}", words) if words else [])
 
 
 def by_scaling(algebra: Algebra, divisor: Term) -> Phrase:

@@ -1,0 +1,52 @@
+"""Sort what the user assumed into facts and definitions, and add the names that go unsaid."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from derive.meaning.context import Context, Definition
+from derive.meaning.definitions import define, mean_by_convention
+from derive.meaning.facts import independent_draws
+from derive.meaning.names import accented, without_index
+from derive.notation.tree import ONE, Node, div, mul, power, rel, sub, sym, symbols
+
+# As in `X_i iid` and `X, Y are independent`.
+DRAWS = re.compile(r"(.+?)\s*(?:are\s+)?(?:\\text\{\s*)?(iid|i\.i\.d\.|independent)\s*\}?\s*")
+
+
+def independence(variables: Sequence[Node], identical: bool) -> list[Node]:
+    pairs = [rel(a, r"\perp", b) for k, b in enumerate(variables) for a in variables[:k]]
+    return pairs + [fact for v in variables if v.args for fact in independent_draws(v, identical)]
+
+
+def as_definition(fact: Node, reserved: Collection[str]) -> Definition | None:
+    """An equation that gives a name to a formula, unless the name is an unknown or has data."""
+    head, body = fact.args[0], fact.args[-1]
+    name = head.args[0] if head.kind == "pow" and head.args[1].text == "2" else head
+    if fact.text != "=" or name.kind not in ("sym", "idx", "call") or name.text in reserved:
+        return None
+    is_formula = not body.contains(name) and not body.names <= head.names - {name.text}
+    return define(head, body) if is_formula else None
+
+
+def conventions(
+    trees: Sequence[Node], defined: list[Definition], context: Context
+) -> list[Definition]:
+    """A bar is a mean, and beside random draws s squared is their sample variance."""
+    taken = {name for definition in defined for name in definition.head.names}
+    spreads = _sample_variance(trees, taken, context)
+    trees = [*trees, *(definition.body for definition in spreads)]
+    names = sorted({name for tree in trees for name in tree.names} - taken)
+    return [*spreads, *filter(None, (mean_by_convention(name, trees, context) for name in names))]
+
+
+def _sample_variance(trees: Sequence[Node], taken: set[str], context: Context) -> list[Definition]:
+    draws = {s.text: s for s in symbols(*trees) if s.args and s.text in context.random}
+    others = {name for tree in trees[1:] for name in tree.names}
+    heads = [power(sym(name), 2) for name in "sS" if name not in taken | others]
+    used = [head for head in heads if trees[0].contains(head)]
+    if len(draws) != 1 or len(context.ranges) != 1 or not used:
+        return []
+    ((index, over),), (draw,) = context.ranges.items(), draws.values()
+    gap = sub(draw.with_args([sym(index)]), accented(sym(without_index(draw.text)), r"\bar"))
+    total = Node("sum", (sym(index), over, power(gap, 2)))
+    return [Definition(used[0], mul(div(ONE, sub(over.args[1], ONE)), total))]
