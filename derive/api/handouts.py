@@ -57,7 +57,7 @@ def handout(
         ]
         variant = [f"Variant {number}"] if variants else []
         for is_key, side in enumerate(zip(*parts, strict=True)):
-            heading = Heading(title, course, author, date, tuple(variant + ["Key"] * is_key))
+            heading = Heading(title, course, author, date, tuple(variant + ["Answer key"] * is_key))
             document = assembled(
                 heading, side, reveals=bool(is_key) or level in ("worked", "hints")
             )

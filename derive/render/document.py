@@ -12,6 +12,7 @@ from derive.render.layout import typeset_width
 from derive.render.words import tally
 from derive.solver.derivation import Derivation, Figure, Phrase, Reference, Step, Strong
 
+BLANK = "______"
 _WIDEST_INLINE = 42
 _LABELS = {"tested": "Checked on instances, not proved."}
 
@@ -56,7 +57,7 @@ class Heading(NamedTuple):
     course: str = ""
     author: str = ""
     date: str = ""
-    labels: tuple[str, ...] = ()  # Such as "Variant 2" and "Key".
+    labels: tuple[str, ...] = ()  # Such as "Variant 2" and "Answer key".
 
 
 @dataclass(frozen=True)

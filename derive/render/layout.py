@@ -78,6 +78,8 @@ class Breaker:
         opening, closing = (joint.lstrip(), "") if formula.kind == "or" else ("", ",")
         if any(self.width(part) > self.room - 7 for part in formula.args):
             chains = [self._chain(part, False) for part in formula.args]
+            if not all(chain[0].left for chain in chains):
+                chains = [[Row("", " ".join(row).strip()) for row in chain] for chain in chains]
             for before, after in zip(chains, chains[1:], strict=False):
                 before[-1] = Row(before[-1].left, before[-1].right + closing)
                 after[0] = (
@@ -132,7 +134,7 @@ class Breaker:
             if self.width(node) <= room
             else _filled(self._pieces(node, room - 6), room - 4, " ")
         )
-        indent = "    " if self.is_text else r"\qquad {}"
+        indent = "    " if self.is_text else r"\quad {}"
         return [Row(left, sign + lines[0]), *(Row("", f"{indent} {line}") for line in lines[1:])]
 
     def _pieces(self, node: Node, room: float) -> list[_Piece]:

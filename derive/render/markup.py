@@ -7,23 +7,25 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING
 
-from derive.notation.latex import Latex, latex
 from derive.notation.terminal import Display, drawn, unicode, visible_length
 from derive.notation.tree import Node
 from derive.notation.vocabulary import GLYPHS, SUBSCRIPTS, SUPERSCRIPTS
-from derive.render.document import Block, Link, Words
-from derive.render.layout import Breaker
+from derive.render.document import BLANK, Block, Link, Words
+from derive.render.layout import Breaker, Row
+from derive.render.printers import PageLatex, WordLatex
 from derive.render.words import one_line
 from derive.solver.derivation import Reference, Strong
 
 if TYPE_CHECKING:
     from math_core import LatexToMathML
 
-PAGE_WIDTH = 70
+PAGE_WIDTH = 74
 
 
 class Markup:
     """The plain case: text as it is, and LaTeX between dollars."""
+
+    printer = PageLatex()
 
     def plain(self, text: str) -> str:
         return self.escaped(one_line(text))
@@ -38,7 +40,7 @@ class Markup:
         return text
 
     def math(self, node: Node) -> str:
-        return self.inline(latex(node))
+        return self.inline(self.printer.show(node))
 
     def link(self, link: Link) -> str:
         return self.plain(f"({link.number})")
@@ -58,15 +60,13 @@ class Markup:
     def source(self, block: Block, room: float = PAGE_WIDTH) -> str:
         """A block's formula as LaTeX, broken to fit."""
         assert block.formula is not None
-        rows = Breaker(Latex(), room - 3 * block.boxed).layout(block.formula, block.continues)
-        if rows[1:]:
-            lines = " \\\\\n".join(
-                f"  {left} &{right}" if left else f"  &{right}" for left, right in rows
-            )
-            body = f"\\begin{{aligned}}\n{lines}\n\\end{{aligned}}"
-        else:
-            body = " ".join(rows[0]).strip()
+        rows = Breaker(self.printer, room - 3 * block.boxed).layout(block.formula, block.continues)
+        body = self.stacked(rows) if rows[1:] else " ".join(rows[0]).strip()
         return rf"\boxed{{{body}}}" if block.boxed else body
+
+    def stacked(self, rows: list[Row]) -> str:
+        lines = " \\\\\n".join("  " + f"{left} &{right}".lstrip() for left, right in rows)
+        return f"\\begin{{aligned}}\n{lines}\n\\end{{aligned}}"
 
     def display(self, block: Block) -> str:
         return self.source(block)
@@ -131,7 +131,7 @@ class Tex(Markup):
     )
 
     def escaped(self, text: str) -> str:
-        return text.translate(self._ESCAPES)
+        return r"\rule{3em}{0.4pt}" if text == BLANK else text.translate(self._ESCAPES)
 
     def strong(self, text: str) -> str:
         return rf"\textbf{{{text}}}"
@@ -149,14 +149,25 @@ class Tex(Markup):
 class Word(Markup):
     """CommonMark, which pandoc turns into a Word document."""
 
+    printer = WordLatex()
+    _NOTHING = "\\text{\u200b}"
+    _WIDTH = 64
+
     def escaped(self, text: str) -> str:
         return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
 
     def strong(self, text: str) -> str:
         return f"**{text}**"
 
+    def stacked(self, rows: list[Row]) -> str:
+        # LibreOffice marks an empty cell, or a sign with nothing before it, as an error.
+        lines = r" \\ ".join(
+            f"{left or self._NOTHING} & {self._NOTHING} {right}" for left, right in rows
+        )
+        return rf"\begin{{aligned}} {lines} \end{{aligned}}"
+
     def display(self, block: Block) -> str:
-        return self.source(block).replace("\n", " ")
+        return self._NOTHING * block.continues + self.source(block, self._WIDTH)
 
 
 class Markdown(Markup):
@@ -195,7 +206,9 @@ class Markdown(Markup):
 
 
 class Html(Markup):
-    _NARROW = 34
+    _NARROW = 37
+    # A browser would start a line with the comma after a formula.
+    _PUNCTUATED = re.compile(r"<math>(?:(?!</math>).)*</math>[.,;:)]+")
 
     @cached_property
     def _converter(self) -> "LatexToMathML":
@@ -214,6 +227,10 @@ class Html(Markup):
 
     def strong(self, text: str) -> str:
         return f"<strong>{text}</strong>"
+
+    def text(self, words: Words) -> str:
+        html = re.sub(r"(</strong>)([.,;:])", r"\2\1", super().text(words))
+        return self._PUNCTUATED.sub(r'<span class="unbroken">\g<0></span>', html)
 
     def link(self, link: Link) -> str:
         return f'<a href="#{link.anchor}">({link.number})</a>'
