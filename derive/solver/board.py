@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from derive import limits
 from derive.errors import LimitError
 from derive.kernel.concrete.instance import Data
 from derive.kernel.data import Calculator
@@ -29,8 +30,7 @@ if TYPE_CHECKING:
     from derive.solver.algebra.adviser import Adviser
 
 # Changes a formula just before it is written, or leaves it: see `solver.mistakes`.
-Slip = Callable[[int, str, Node], Node]
-_MOST_QUESTIONS = 4_000
+Slip = Callable[[int, Node], Node]
 _SQUARED = re.compile(r"(.*)\^\{2\}(.*)")
 
 
@@ -73,6 +73,7 @@ class Board:
         self._signs: dict[tuple[Node, tuple[Node, ...], int], str] = {}
         self._totals = totals_of(Algebra(self.context), self.context.definitions)
         self._questions = 0
+        self._slipped_at = 0
 
     @property
     def algebra(self) -> Algebra:
@@ -95,8 +96,8 @@ class Board:
 
     def _spend(self) -> None:
         self._questions += 1
-        if self._questions > _MOST_QUESTIONS:
-            raise LimitError(f"the search passes the limit of {_MOST_QUESTIONS:,} checks")
+        if self._questions > limits.SOLVER_QUESTIONS:
+            raise LimitError(f"the search passes the limit of {limits.SOLVER_QUESTIONS:,} checks")
 
     # Writing.
 
@@ -119,24 +120,19 @@ class Board:
         boxed: bool = False,
     ) -> Step:
         """A claim, which follows from the context and the equations that it is `using`."""
-        written = self.slip(self.count + 1, rule, formula) if self.slip else formula
+        written = self.slip(self.count + 1, formula) if self.slip else formula
         verdict = self.judge(written, using)
-        if (written is formula and not verdict.confirmed) or (
-            written is not formula and verdict.status != "wrong"
-        ):
-            raise Stuck(
-                "we could not confirm the next step, {}{}",
-                self.styled(formula),
-                verdict.note and f": {verdict.note}",
-            )
+        if written is not formula:
+            self._slipped_at = self.count + 1
+        if not (verdict.confirmed if written is formula else verdict.status == "wrong"):
+            note = verdict.note and f": {verdict.note}"
+            raise Stuck("we could not confirm the next step, {}{}", self.styled(formula), note)
         fixed = [c for c in verdict.conditions if not self.involves_unknowns(c)]
         self.provide(*fixed)
         step = self.write(written, rule, reason, verdict, boxed)
         if written is not formula and written.args[0].kind in ("call", "deriv"):
             # Later steps go on from the slip, as a student would.
             self.context = self.context.defining(Definition(*self.as_read(_ends(written)).args))
-        if boxed and self.slip:
-            raise Finished
         return step
 
     def write(
@@ -154,15 +150,14 @@ class Board:
             boxed,
         )
         self.sections[-1].items.append(step)
+        if boxed and self.slip:
+            raise Finished
         return step
 
     def conclude(self, formula: Node, rule: str, reason: Phrase, boxed: bool) -> Step:
         """The end of an argument in words. It is as strong as the weakest step that it rests on."""
         verdict = weakest(Verdict(step.verdict) for step in self.steps)
-        step = self.write(formula, rule, reason, verdict, boxed)
-        if boxed and self.slip:
-            raise Finished
-        return step
+        return self.write(formula, rule, reason, verdict, boxed)
 
     def box_last(self) -> Step:
         """The last step turns out to be the result."""
@@ -187,6 +182,8 @@ class Board:
         try:
             yield
         except FAILURES as failure:
+            if saved.steps < self._slipped_at:
+                raise  # A slip that cannot be carried forward is no reason to try another way.
             failures.append(as_stuck(failure))
             self.restore(saved)
 
@@ -205,6 +202,16 @@ class Board:
         with self.attempt([]):
             yield
             raise Stuck("rough work")
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Rough work in which no slip is planted."""
+        slip, self.slip = self.slip, None
+        try:
+            with self.scratch():
+                yield
+        finally:
+            self.slip = slip
 
     @contextmanager
     def supposing(self, *facts: Node) -> Iterator[None]:

@@ -20,6 +20,7 @@ from derive.solver.run import run
 
 _LONGEST = 6
 _TRIES = 150
+_REMEMBERED = 3
 _TIDY = 4  # The largest denominator that ends the search at once.
 
 
@@ -50,49 +51,43 @@ class _Sampler:
         self.board = Board(problem)
         self.board.context = original.context
         self.spread = 0
+        self.answers: list[list[Value]] = []  # Those of the variants so far.
 
     def tidiest(self, seen: set[str], spread: int) -> Data | None:
         self.spread = spread
-        best: tuple[float, str, Data] | None = None
+        best: tuple[float, str, Data, list[Value]] | None = None
         for _ in range(_TRIES):
             data = self._data()
             key = repr([(name, _numbers(value)) for name, value in data.values.items()])
-            untidiness = None if key in seen else self._untidiness(data)
-            if untidiness is not None and (best is None or untidiness < best[0]):
-                best = untidiness, key, data
-                if untidiness <= _TIDY:
-                    break
+            answers = None if key in seen else self._answers(data)
+            if answers is None:
+                continue
+            untidiness = max(map(_untidiness, answers), default=0)
+            untidiness += _TIDY * bool(answers and answers in self.answers[-_REMEMBERED:])
+            if best is None or untidiness < best[0]:
+                best = untidiness, key, data, answers
+            if untidiness <= _TIDY:
+                break
         if best is None:
             return None
         seen.add(best[1])
+        self.answers.append(best[3])
         return best[2]
 
-    def _untidiness(self, data: Data) -> float | None:
-        """The largest denominator in the answer, or None if the data break a condition."""
-        example = Example(self.board, Calculator(data))
-        is_formula = bool(self.original.solution) and self.original.outcome != "no-closed-form"
-        marks = (
-            self.original.optima.values()
-            if self.original.outcome == "unique"
-            else self.original.solution.values()
-        )
+    def _answers(self, data: Data) -> list[Value] | None:
+        """The numbers in the solution, or None if the data break a condition."""
+        example, original = Example(self.board, Calculator(data)), self.original
+        if any(example.holds(condition) is False for condition in original.conditions):
+            return None
+        formulas = original.optima if original.outcome == "unique" else original.solution
         answers = []
-        for mark in marks if is_formula else ():
-            for part in mark.args if mark.kind == "list" else (mark,):
+        for formula in formulas.values() if original.outcome != "no-closed-form" else ():
+            for part in formula.args if formula.kind == "list" else (formula,):
                 values = example.members(part) if part.kind == "idx" else [example.value(part)]
                 if not values or values[0] is None:
                     return None
                 answers += [entry for value in values for entry in entries(value)]
-        if any(example.holds(condition) is False for condition in self.original.conditions):
-            return None
-        # An answer of zero, or a huge one, makes a poor exercise.
-        return max(
-            (
-                a.denominator + 5 * (a == 0) + abs(a) // 200 if is_exact(a) else 10**6
-                for a in answers
-            ),
-            default=0,
-        )
+        return answers
 
     def _data(self) -> Data:
         context, known = self.problem.context, self.known.values
@@ -164,6 +159,13 @@ class _Sampler:
         ):
             rows = [[1, *row[1:]] for row in rows]
         return matrix(rows)
+
+
+def _untidiness(answer: Value) -> int:
+    """Mostly the denominator. An answer of zero, or a large one, makes a poor exercise too."""
+    if not is_exact(answer):
+        return 10**6
+    return int(answer.denominator + 5 * (answer == 0) + abs(answer.numerator) // 25)
 
 
 def _numbers(value: Value) -> list[Value]:

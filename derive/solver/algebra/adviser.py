@@ -12,6 +12,7 @@ from typing import Any
 
 import sympy
 
+from derive import limits
 from derive.errors import LimitError
 from derive.kernel.verdict import Unsupported
 from derive.notation.tree import ZERO, Node, fn, power, rational, size
@@ -24,10 +25,6 @@ _FUNCTIONS = {
 }  # fmt: skip
 _NAMES = {function: name for name, function in _FUNCTIONS.items()}
 _PI = Node("const", (), r"\pi")
-# SymPy has no budget of its own, so it is only asked about small expressions.
-_LARGEST = 400
-_HIGHEST_POWER = 40
-_MOST_TERMS = 1_500
 _OPERATORS = {
     "add": operator.add,
     "mul": operator.mul,
@@ -56,7 +53,7 @@ def elementary(node: Node, convert: Callable[[Node], Any]) -> Any | None:
 
 def _expanded_size(node: Node) -> int:
     """At most how many terms there are, above or below the line, once all is multiplied out."""
-    sizes = [min(_expanded_size(arg), _MOST_TERMS + 1) for arg in node.args]
+    sizes = [min(_expanded_size(arg), limits.SYMPY_TERMS + 1) for arg in node.args]
     count = rational(node.args[1]) if node.kind == "pow" else None
     if count is not None:
         return comb(sizes[0] + ceil(abs(count)) - 1, sizes[0] - 1)
@@ -64,7 +61,7 @@ def _expanded_size(node: Node) -> int:
         return prod(sizes)
     if node.kind == "add":
         return sum(sizes)
-    return 1 if max(sizes, default=0) <= _MOST_TERMS else _MOST_TERMS + 1
+    return 1 if max(sizes, default=0) <= limits.SYMPY_TERMS else limits.SYMPY_TERMS + 1
 
 
 class Adviser:
@@ -75,13 +72,16 @@ class Adviser:
         self._nodes: dict[Any, Node] = {}
 
     def expression(self, node: Node) -> Any:
+        """SymPy has no budget of its own, so it is only asked about small expressions."""
         exponents = (rational(part.args[1]) or 0 for part in node.walk() if part.kind == "pow")
-        if size(node) > _LARGEST:
-            raise LimitError(f"an expression to be factored passes the limit of {_LARGEST} parts")
-        if any(abs(exponent) > _HIGHEST_POWER for exponent in exponents):
-            raise LimitError(f"a power to be factored passes the limit of {_HIGHEST_POWER}")
-        if _expanded_size(node) > _MOST_TERMS:
-            raise LimitError(f"factoring would pass the limit of {_MOST_TERMS:,} terms")
+        if size(node) > limits.SYMPY_NODES:
+            raise LimitError(
+                f"an expression to be factored passes the limit of {limits.SYMPY_NODES} parts"
+            )
+        if any(abs(exponent) > limits.SYMPY_DEGREE for exponent in exponents):
+            raise LimitError(f"a power to be factored passes the limit of {limits.SYMPY_DEGREE}")
+        if _expanded_size(node) > limits.SYMPY_TERMS:
+            raise LimitError(f"factoring would pass the limit of {limits.SYMPY_TERMS:,} terms")
         return self._convert(node)
 
     def _convert(self, node: Node) -> Any:

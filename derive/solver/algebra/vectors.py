@@ -75,7 +75,6 @@ class Vectors:
         self.board, self.unknown = board, unknown
         size = board.context.shapes[unknown.text][0]
         self.identity = sym(f"I_{{{size}}}" if size.isalnum() else "I")
-        board.declare(self.identity, (size, size))
 
     @property
     def algebra(self) -> Algebra:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+from derive import limits
 from derive.errors import LimitError
 from derive.notation.tree import Node, size
 from derive.solver.board import Board, Stuck
@@ -11,7 +12,6 @@ from derive.solver.identities.catalogue import LAST, RULES, TO_MEET
 from derive.solver.identities.moments import is_of_mean
 from derive.solver.identities.rule import Rule, rule
 
-_MOST_MOVES = 40
 _LARGEST = 1500
 LEMMA = "lemma"
 
@@ -65,7 +65,7 @@ class Search:
         if not is_of_mean(self.board, start):
             rules = (self._by_lemma(), *rules)
         node, seen = start, {self.key(start)}
-        while len(path) < _MOST_MOVES and not (path and path[-1][0] is LAST):
+        while len(path) < limits.IDENTITY_MOVES and not (path and path[-1][0] is LAST):
             tried = ((own, self._applied(own, node)) for own in (*rules, LAST))
             found = next(
                 (pair for pair in tried if pair[1] is not node and self.key(pair[1]) not in seen),

@@ -1,9 +1,10 @@
 """Every solution of several equations: solve one for one unknown, substitute, and follow each case."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 
-from derive.notation.tree import ZERO, Node, equal, joined, rel, size, sub, substitute, sym
+from derive import limits
+from derive.notation.tree import ZERO, Node, equal, joined, rel, size, sub, unique
 from derive.solver.algebra.linearity import pushed
 from derive.solver.algebra.terms import degree
 from derive.solver.board import Board, Stuck
@@ -12,7 +13,8 @@ from derive.solver.optimise.domain import excess, plainest
 from derive.solver.optimise.goal import Equation, Point, put
 from derive.solver.optimise.roots import Roots, factors_of
 
-_MOST_CASES = 40
+Factored = tuple[Equation, list[Node]]
+_MOST_MOVES = 6
 
 
 class Underdetermined(Stuck):
@@ -30,98 +32,84 @@ class Elimination:
     def __init__(self, board: Board, domain: Sequence[Node], last: Sequence[Node] = ()) -> None:
         self.board, self.domain, self.last = board, list(domain), list(last)
         self.cases = 0
+        self.combined: set[tuple[Node, Node]] = set()
 
     def solve(self, equations: list[Equation], unknowns: list[Node]) -> list[Point]:
-        board = self.board
         self.cases += 1
-        if self.cases > _MOST_CASES:
-            raise Stuck("the equations split into more than {} cases", str(_MOST_CASES))
+        if self.cases > limits.CASES:
+            raise Stuck("the equations split into more than {} cases", str(limits.CASES))
         factored = []
         for equation in equations:
-            steady, critical = factors_of(board, excess_of(equation.formula))
-            moving = [base for base, _ in critical if any(u.text in base.names for u in unknowns)]
-            board.provide(
-                *(
-                    rel(b, r"\ne", ZERO)
-                    for b, _ in critical
-                    if moving and b not in moving and not board.involves_unknowns(b)
-                )
-            )
-            if steady.coefficient and not moving:
-                if critical:
-                    raise Stuck("whether {} can hold depends on the parameters", equation.formula)
-                board.remark(say("Here {} cannot hold.", equation.cited))
+            moving = self._moving_factors(equation, unknowns)
+            if moving == []:
+                self.board.remark(say("Here {} cannot hold.", equation.cited))
                 return []
-            if steady.coefficient:
-                factored.append((equation, moving))
-        if not factored:
-            if unknowns:
-                raise Underdetermined(
-                    "the first-order conditions do not determine {}", joined("and", unknowns)
-                )
-            return [{}]
+            factored += [(equation, moving)] if moving else []
+        if factored:
+            return self._by_first_move(factored, unknowns)
+        if unknowns:
+            raise Underdetermined("the conditions do not determine {}", joined("and", unknowns))
+        return [{}]
+
+    def _moving_factors(self, equation: Equation, unknowns: list[Node]) -> list[Node] | None:
+        """The factors that the unknowns can make zero, or None if the equation always holds."""
+        steady, critical = factors_of(self.board, excess_of(equation.formula))
+        if not steady.coefficient:
+            return None
+        moving = [base for base, _ in critical if any(u.text in base.names for u in unknowns)]
+        fixed = [base for base, _ in critical if base not in moving]
+        if fixed and (not moving or any(map(self.board.involves_unknowns, fixed))):
+            raise Stuck("whether {} can hold depends on the other symbols", equation.formula)
+        self.board.provide(*(rel(base, r"\ne", ZERO) for base in fixed))
+        return moving
+
+    def _by_first_move(self, factored: list[Factored], unknowns: list[Node]) -> list[Point]:
         equations = [equation for equation, _ in factored]
         failures: list[Stuck] = []
-        for equation, moving, unknown in self._choices(factored, unknowns):
+        for equation, moving, unknown in self._choices(factored, unknowns)[:_MOST_MOVES]:
             others = [other for other in equations if other is not equation]
-            with board.attempt(failures):
+            with self.board.attempt(failures):
                 if unknown is None:
                     return self._by_cases(equation, moving, others, unknowns)
                 return self._by_roots(equation, moving, unknown, others, unknowns)
-            if isinstance(failures[-1], Underdetermined) or len(failures) > 5:
-                break
-        with board.attempt(failures):
+            if isinstance(failures[-1], Underdetermined):
+                raise failures[-1]
+        with self.board.attempt(failures):
             return self._by_resultant(equations, unknowns)
-        raise next((f for f in failures if isinstance(f, Underdetermined)), failures[0])
+        raise failures[0]
 
     def _choices(
-        self, factored: list[tuple[Equation, list[Node]]], unknowns: list[Node]
+        self, factored: list[Factored], unknowns: list[Node]
     ) -> list[tuple[Equation, list[Node], Node | None]]:
-        """The likeliest moves first: an equation in one unknown, then one that is linear in some."""
-        ranked = []
-        for position, (equation, moving) in enumerate(factored):
+        """The likeliest moves first. With no unknown, the move is to take each factor as a case."""
+        ranked: list[tuple[tuple[int, ...], tuple[Equation, list[Node], Node | None]]] = []
+        for equation, moving in factored:
             present = [u for u in unknowns if any(u.text in base.names for base in moving)]
-            plain = [u for u in present if u not in self.last]
             if len(moving) > 1 and len(present) > 1:
-                ranked.append(((2, 0, 0, position), (equation, moving, None)))
+                ranked.append(((2,), (equation, moving, None)))
                 continue
-            for unknown in present:
-                if (
-                    any(
-                        node.kind == "sum" and unknown.text in node.names
-                        for node in moving[0].walk()
-                    )
-                    and unknown.args
-                ):
-                    continue
-                is_linear = degree(substitute(moving[0], {unknown: sym("~")}), {"~"}) == 1
-                stage = (
-                    0
-                    if len(present) == 1
-                    else 1
-                    if self.last and plain == [unknown]
-                    else 3
-                    if is_linear
-                    else 4
-                )
+            summed = {n for node in moving[0].walk() if node.kind == "sum" for n in node.names}
+            for unknown in (u for u in present if not (u.args and u.text in summed)):
                 ranked.append(
-                    (
-                        (stage, unknown not in self.last, size(moving[0]) * (stage != 1), position),
-                        (equation, moving, unknown),
-                    )
+                    (self._rank(unknown, present, moving[0]), (equation, moving, unknown))
                 )
         return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+
+    def _rank(self, unknown: Node, present: list[Node], factor: Node) -> tuple[int, ...]:
+        """An equation in one unknown, then in one and a multiplier, then one that is linear."""
+        is_plain = unknown not in self.last
+        if len(present) == 1:
+            return 0, is_plain, size(factor)
+        if self.last and [u for u in present if u not in self.last] == [unknown]:
+            return (1,)
+        return 3 if degree(factor, {unknown.text}) == 1 else 4, is_plain, size(factor)
 
     def _by_cases(
         self, equation: Equation, moving: list[Node], others: list[Equation], unknowns: list[Node]
     ) -> list[Point]:
         cases = [rel(base, "=", ZERO) for base in moving]
-        self.board.show(
-            joined("or", cases),
-            "factor",
-            say("Factor {}. A product is zero when one of its factors is.", equation.cited),
-            [equation.formula],
-        )
+        reason = say("Factor {}. A product is zero when one of its factors is.", equation.cited)
+        self.board.show(joined("or", cases), "factor", reason, [equation.formula])
         points = []
         for case in cases:
             step = self.board.given(case, "case", ["Take this case."])
@@ -138,105 +126,81 @@ class Elimination:
     ) -> list[Point]:
         board = self.board
         finder = Roots(board, unknown)
-        roots = [root for base in moving for root in finder.of(base)]
+        roots = unique(root for base in moving for root in finder.of(base))
         board.provide(*finder.assumed)
-        shown = tuple(
-            plainest(board, condition.args[0], condition.text) for condition in finder.implied
-        )
+        implied = tuple(plainest(board, fact.args[0], fact.text) for fact in finder.implied)
         with board.supposing(*finder.implied):
-            roots = [root for root in dict.fromkeys(roots) if self._may_lie_inside(unknown, root)]
+            roots = [root for root in roots if self._may_lie_inside(unknown, root)]
             if not roots:
                 board.remark(say("Here {} has no solution in the domain.", equation.cited))
                 return []
-            formula = joined("or", (equal(unknown, root) for root in roots))
-            step = equation.step
+            formula, step = joined("or", (equal(unknown, root) for root in roots)), equation.step
             if formula != equation.formula:
                 reason = say("Solve {} for {}", equation.cited, unknown)
-                reason += (
-                    say("; the equation itself shows that {}", shown) if finder.implied else []
-                )
+                reason += say("; the equation itself shows that {}", implied) if implied else []
                 reason += say(", **provided {}**", tuple(finder.assumed)) if finder.assumed else []
                 step = board.show(formula, "isolate", [*reason, "."], [equation.formula])
             rest = [other for other in unknowns if other != unknown]
+            solved = [equal(unknown, root) for root in roots]
             return [
                 point
-                for root in roots
-                for point in self._with(unknown, root, step, others, rest, len(roots) > 1)
+                for own in solved
+                for point in self._given(own, own if solved[1:] else step, others, rest)
             ]
 
     def _may_lie_inside(self, unknown: Node, root: Node) -> bool:
-        signs = [
-            (fact.text, self.board.sign(put(excess(fact), {unknown: root})))
-            for fact in self.domain
-            if unknown.text in fact.names
-        ]
-        return not any(
-            sign == "=" or (wanted != r"\ne" and sign in ("<", r"\le")) for wanted, sign in signs
-        )
+        for fact in (fact for fact in self.domain if unknown.text in fact.names):
+            sign = self.board.sign(put(excess(fact), {unknown: root}))
+            if sign == "=" or (fact.text != r"\ne" and sign in ("<", r"\le")):
+                return False
+        return True
 
-    def _with(
-        self,
-        unknown: Node,
-        root: Node,
-        step: Step,
-        others: list[Equation],
-        rest: list[Node],
-        is_case: bool,
+    def _given(
+        self, solved: Node, cited: Step | Node, others: list[Equation], rest: list[Node]
     ) -> list[Point]:
-        board, solved = self.board, equal(unknown, root)
-        inherited = [
-            put(fact, {unknown: root}) for fact in self.domain if unknown.text in fact.names
-        ]
-        with board.supposing(*(fact for fact in inherited if board.involves_unknowns(fact))):
+        """The solutions of the other equations, once one unknown has been solved for."""
+        board, (unknown, root) = self.board, solved.args
+        inherited = [put(f, {unknown: root}) for f in self.domain if unknown.text in f.names]
+        with board.supposing(*filter(board.involves_unknowns, inherited)):
             reduced = []
             for other in others:
                 if unknown.text not in other.formula.names:
                     reduced.append(other)
                     continue
-                sides = [
-                    pushed(board.algebra, board.separated(put(side, {unknown: root})))
-                    for side in other.formula.args
-                ]
-                formula = rel(
-                    board.adviser.simplest(sides[0]), "=", board.adviser.simplest(sides[-1])
-                )
-                if formula.args[0] == formula.args[1]:
-                    continue
-                reason = say("Put {} into {}.", solved if is_case else step, other.cited)
-                if not board.involves_unknowns(formula):
-                    if board.sign(excess_of(formula)) in ("<", ">", r"\ne"):
-                        board.remark(say("With {}, {} cannot hold.", solved, other.cited))
-                        return []
-                    if board.sign(excess_of(formula)) == "=":
-                        continue
-                reduced.append(
-                    Equation(
-                        formula, board.show(formula, "substitute", reason, [solved, other.formula])
-                    )
-                )
+                formula = other.formula.map(lambda side: self._filled(side, {unknown: root}))
+                sign = "" if board.involves_unknowns(formula) else board.sign(excess_of(formula))
+                if sign in ("<", ">", r"\ne"):
+                    board.remark(say("With {}, {} cannot hold.", solved, other.cited))
+                    return []
+                if sign != "=" and formula.args[0] != formula.args[1]:
+                    reason = say("Put {} into {}.", cited, other.cited)
+                    step = board.show(formula, "substitute", reason, [solved, other.formula])
+                    reduced.append(Equation(step.formula, step))
             points = self.solve(reduced, rest)
-        return [point | {unknown: self._finished(root, point)} for point in points]
+        return [point | {unknown: self._filled(root, point)} for point in points]
 
-    def _finished(self, root: Node, point: Point) -> Node:
-        value = put(root, point)
-        return root if value == root else self.board.adviser.simplest(value)
+    def _filled(self, node: Node, values: Point) -> Node:
+        board, filled = self.board, put(node, values)
+        if filled == node:
+            return node
+        return board.adviser.simplest(pushed(board.algebra, board.separated(filled)))
 
     def _by_resultant(self, equations: list[Equation], unknowns: list[Node]) -> list[Point]:
+        """Add a consequence of two equations that has fewer unknowns than either."""
         board = self.board
-        for first, second in (
-            combinations(equations, 2) if len(unknowns) == 2 == len(equations) else ()
-        ):
-            free = board.adviser.eliminant(
-                excess_of(first.formula), excess_of(second.formula), unknowns[1]
-            )
-            if free is not None and free != ZERO:
-                formula = rel(free, "=", ZERO)
-                reason = say(
-                    "Eliminate {} between {} and {}, by their resultant.",
-                    unknowns[1],
-                    first.cited,
-                    second.cited,
-                )
-                step = board.show(formula, "eliminate", reason, [first.formula, second.formula])
-                return self.solve([Equation(formula, step), *equations], unknowns)
+
+        def present(*own: Equation) -> set[Node]:
+            return {u for u in unknowns for equation in own if u.text in equation.formula.names}
+
+        pairs = sorted(combinations(equations, 2), key=lambda pair: len(present(*pair)))
+        for (first, second), unknown in product(pairs, reversed(unknowns)):
+            key = (first.formula, second.formula)
+            if key in self.combined or unknown not in present(first) & present(second):
+                continue
+            free = board.adviser.eliminant(*map(excess_of, key), unknown)
+            if free is not None and free != ZERO and len(present(first, second)) <= 3:
+                self.combined.add(key)
+                reason = say("Eliminate {} between {} and {}.", unknown, first.cited, second.cited)
+                step = board.show(rel(free, "=", ZERO), "eliminate", reason, key)
+                return self.solve([Equation(step.formula, step), *equations], unknowns)
         raise Stuck("we cannot solve the first-order conditions")

@@ -27,26 +27,30 @@ from derive.solver.derivation import Phrase, Step, say
 
 MOST_LISTED = 12
 _LARGEST_MATRIX = 36
+_LONGEST_WORKING = 60
+_MOST_DIGITS = 7
 
 
 class Example:
     def __init__(self, board: Board, calculator: Calculator) -> None:
         self.board, self.calculator = board, calculator
 
-    def value(self, node: Node) -> Value | None:
+    def value(self, node: Node) -> Value:
+        """None if the data do not settle it."""
         return self.calculator.value(unsquared(node), self.board.context)
 
-    def members(self, node: Node) -> list[Value] | None:
-        """The values of an expression with a running index, if it has one and they are known."""
+    def each(self, node: Node) -> list[Node]:
+        """An expression with a running index, for each value of that index, if those are known."""
         ranges = self.board.context.ranges
         index = next((name for name in ranges if name in node.names), None)
-        if index is None:
-            return None
-        low, high = (self.value(end) for end in ranges[index].args)
-        if low is None or high is None:
-            return None
-        values = [self.value(substitute(node, {sym(index): num(k)})) for k in range(low, high + 1)]
-        return None if any(value is None for value in values) else values
+        ends = [self.value(end) for end in ranges[index].args] if index else []
+        if index is None or len(ends) != 2 or None in ends:
+            return []
+        return [substitute(node, {sym(index): num(k)}) for k in range(ends[0], ends[1] + 1)]
+
+    def members(self, node: Node) -> list[Value] | None:
+        values = [self.value(member) for member in self.each(node)]
+        return None if not values or any(value is None for value in values) else values
 
     def holds(self, condition: Node) -> bool | None:
         """Whether the data satisfy a condition, for every value of its index and every outcome."""
@@ -67,16 +71,13 @@ class Example:
             return None
         if not is_tidy(value):
             return rel(name, r"\approx", as_tree(value, rounded=True))
-        folded = formula and self.calculator.folded(unsquared(formula), self.board.context)
-        is_readable = folded is not None and not folded.names and size(folded) < 60
-        is_readable = is_readable and all(
-            len(n.text) < 8 for n in (folded or name).walk() if n.kind == "num"
+        written, context = self.calculator.written(value), self.board.context
+        folded = self.calculator.folded(unsquared(formula), context) if formula else written
+        is_readable = (
+            not folded.names and not folded.has("matrix") and size(folded) < _LONGEST_WORKING
         )
-        written = self.calculator.written(value)
         chain = equal(
-            name,
-            *([folded] if folded and is_readable and not folded.has("matrix") else []),
-            written,
+            name, folded if is_readable and has_short_numbers(folded) else written, written
         )
         is_awkward = written.has("div") and any(entry.denominator > 24 for entry in entries(value))
         return extend(chain, r"\approx", as_tree(value, rounded=True)) if is_awkward else chain
@@ -95,43 +96,32 @@ class Example:
     def introduce(self) -> None:
         board, data = self.board, self.calculator.data
         board.section("Worked example")
-        shown, long = [], []
-        for symbol in sorted(
-            board.problem.parameters, key=lambda s: (len(letter_of(s.text)) > 1, s.text)
-        ):
-            value = data.values.get(symbol.text)
-            name = sym(without_index(symbol.text))
-            if isinstance(value, Column | list):
-                is_short = len(value) <= MOST_LISTED
-                rows = [entries(value[k]) for k in range(len(value))] if is_short else []
-                if is_short:
-                    is_plain = isinstance(value, Column)
-                    shown.append(
-                        equal(
-                            name,
-                            in_brackets(as_decimal(row[0]) for row in rows)
-                            if is_plain
-                            else as_decimal(Matrix(rows)),
-                        )
-                    )
-                long += [] if is_short else [name]
-            elif value is not None and symbol.text not in board.context.ranges:
-                is_count = any(symbol.text in over.names for over in board.context.ranges.values())
-                is_short = len(entries(value)) <= _LARGEST_MATRIX
-                shown += [equal(name, as_decimal(value))] if is_short and not is_count else []
-                long += [] if is_short else [name]
+        counts = {name for over in board.context.ranges.values() for name in over.names}
+        given = [
+            s for s in board.problem.parameters if s.text in data.values and s.text not in counts
+        ]
+        given.sort(key=lambda symbol: (len(letter_of(symbol.text)) > 1, symbol.text))
+        listings = {sym(without_index(s.text)): _listing(data.values[s.text]) for s in given}
+        shown = [equal(name, listing) for name, listing in listings.items() if listing]
+        reason = say("The data, as equally likely outcomes." if data.outcomes else "The data.")
+        if long := tuple(name for name, listing in listings.items() if listing is None):
+            files = [path.name for path in board.problem.inputs if path.suffix != ".toml"]
+            reason += say(
+                " Those for {} are {}.", long, f"in {files[0]}" if files else "too many to list"
+            )
+        if long or not shown:
+            shown += [
+                equal(sym(n), num(data.values[n])) for n in sorted(counts) if n in data.values
+            ]
         if shown:
-            note = ", as equally likely outcomes." if data.outcomes else "."
-            board.given(joined("and", shown), "data", ["The data", note])
-        if long:
-            board.remark(say("The data for {} are too long to list.", tuple(long)))
+            board.given(joined("and", shown), "data", reason)
+        else:
+            board.remark(reason)
 
     def add_up(self, formulas: Sequence[Node]) -> None:
         board = self.board
         trees = [*formulas, *(formula for _, formula in board.named)]
-        counts = [
-            sym(name) for over in board.context.ranges.values() for name in sorted(over.names)
-        ]
+        counts = [sym(n) for over in board.context.ranges.values() for n in sorted(over.names)]
         totals = unique(
             node for tree in trees for node in _outermost(tree) if not board.involves_unknowns(node)
         )
@@ -140,7 +130,7 @@ class Example:
             for node in totals
             if not node.names & {d.head.text for d in board.context.definitions}
         ]
-        if len(totals) <= 2 * MOST_LISTED:
+        if 0 < len(totals) <= 2 * MOST_LISTED:
             pairs = [(node, None) for node in unique([*counts, *sorted(totals, key=size)])]
             self.show_values(
                 pairs,
@@ -150,6 +140,21 @@ class Example:
 
     def named_quantities(self) -> None:
         self.show_values(self.board.named, "evaluate", say("The quantities that we named."))
+
+
+def _listing(value: Value) -> Node | None:
+    """Data as they would be typed, unless they are too many."""
+    if isinstance(value, Column | list):
+        if len(value) > MOST_LISTED:
+            return None
+        if isinstance(value, Column):
+            return in_brackets(as_decimal(value[k]) for k in range(len(value)))
+        value = Matrix([entries(member) for member in value])
+    return as_decimal(value) if len(entries(value)) <= _LARGEST_MATRIX else None
+
+
+def has_short_numbers(tree: Node) -> bool:
+    return all(len(node.text) <= _MOST_DIGITS for node in tree.walk() if node.kind == "num")
 
 
 def _outermost(tree: Node) -> list[Node]:

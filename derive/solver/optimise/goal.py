@@ -106,6 +106,11 @@ class Equation(NamedTuple):
     formula: Node
     step: Step
 
+    @classmethod
+    def all_of(cls, step: Step) -> list["Equation"]:
+        parts = step.formula.args if step.formula.kind == "and" else (step.formula,)
+        return [cls(part, step) for part in parts]
+
     @property
     def cited(self) -> Phrase:
         parts = self.step.formula.args if self.step.formula.kind == "and" else ()

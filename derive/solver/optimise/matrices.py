@@ -48,7 +48,7 @@ def solve(board: Board, goal: Goal) -> Ending:
     gradient = problem.differentiate(problem.goal, form)
     if not bend or board.proves(rel(hessian, r"\prec" if goal.sense > 0 else r"\succ", ZERO)):
         return problem.unbounded(form, hessian)
-    normal, solved, definite = problem.invert(problem.goal, gradient, form, not goal.is_stage)
+    normal, solved, definite = problem.invert(problem.goal, gradient, not goal.is_stage)
     settle(board, goal, {problem.unknown: solved.right})
     problem.second_order(hessian, definite)
     if not goal.is_stage:
@@ -134,18 +134,17 @@ class VectorProblem:
         law = equal(left, mul(add(square, transpose(square)), unknown))
         return opening + say(" {}; the matrix need not be symmetric.", law)
 
-    def invert(
-        self, full: Goal, gradient: Step, form: Form, boxed: bool, pulls: Sequence[Term] = ()
-    ) -> tuple[Step, Step, Step | None]:
+    def invert(self, full: Goal, gradient: Step, boxed: bool) -> tuple[Step, Step, Step | None]:
         """The normal equation, its solution, and the step that shows its matrix to be definite."""
         board, vectors, algebra = self.board, self.vectors, self.board.algebra
-        bend = vectors.doubled(form.quadratic)
+        bend, moved = self._sides(full.marked(gradient.right))
+        if not bend:
+            raise Stuck("the gradient does not involve {}", self.unknown)
         scale = algebra.common_factor(bend, board.is_positive).times(self.goal.sense)
         square = algebra.build(algebra.leading_plus(algebra.divided(bend, scale)))
         if all(term.coefficient < 0 for term in algebra.terms(square)):
             scale, square = scale.times(-1), algebra.tidy(neg(square))
         is_turned = (scale.coefficient > 0) != (self.goal.sense > 0)
-        moved = [*negated(form.linear), *algebra.terms(full.marked(algebra.build(pulls)))]
         right = algebra.leading_plus(algebra.divided(moved, scale))
         is_solved = square == vectors.identity
         normal = board.show(
@@ -158,13 +157,28 @@ class VectorProblem:
         if is_solved:
             return normal, normal, None
         definite = self._negative(square) if is_turned else self._positive(square)
-        value = algebra.build(vectors.between(power(square, -1), right, None))
+        value = algebra.build(vectors.between(power(square, -1), algebra.terms(normal.right), None))
         reason = say("Multiply {} **on the left** by the inverse.", normal)
         return (
             normal,
             board.show(equal(self.mark, value), "invert", reason, [normal], boxed),
             definite,
         )
+
+    def _sides(self, gradient: Node) -> tuple[list[Term], list[Term]]:
+        """The matrix that multiplies the unknown, and the other terms moved to the right."""
+        algebra, bend, moved = self.board.algebra, [], []
+        for term in algebra.terms(gradient, lambda bracket, _: self.mark.text not in bracket.names):
+            word, scalars = term.part(algebra.is_matrix)
+            if word.factors[-1:] == ((self.mark, 1),):
+                matrix = Term(
+                    word.coefficient,
+                    word.factors[:-1] or ((self.vectors.identity, word.coefficient),),
+                )
+                bend += algebra.multiply([scalars], [matrix])
+            else:
+                moved.append(term.times(-1))
+        return bend, moved
 
     def _positive(self, square: Node) -> Step:
         board, vector = self.board, self.direction

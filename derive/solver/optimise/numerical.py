@@ -69,8 +69,9 @@ def on_data(
     ):
         return {}
     newton = _Newton(example, goal, gradient, hessian)
-    found = (point for point in map(newton.descend, newton.starts()) if point is not None)
-    points = list(islice(found, 1 if is_curved else None))
+    # On a bowl, one start does as well as any other.
+    starts = islice(newton.starts(), 1 if is_curved else None)
+    points = [point for point in map(newton.descend, starts) if point is not None]
     if not points:
         raise Stuck(
             "Newton's method found no {} on these data; the objective may keep improving for ever",

@@ -16,9 +16,9 @@ from derive.notation.tree import (
     sym,
 )
 from derive.solver.algebra.linearity import flattened
-from derive.solver.algebra.terms import degree, negated
+from derive.solver.algebra.terms import Term, degree, negated
 from derive.solver.board import Board, Stuck
-from derive.solver.derivation import say
+from derive.solver.derivation import Step, say
 from derive.solver.optimise.centring import with_covariances
 from derive.solver.optimise.goal import Ending, Goal
 from derive.solver.optimise.wording import provided
@@ -44,35 +44,10 @@ def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
         "total-expectation",
         say("The law of total expectation: condition on {} first.", unknown.args),
     )
-    groups = algebra.by_factor(flattened(algebra, inner), lambda base: base == unknown)
-    by_degree = {sum(e for _, e in part.factors): rest for part, rest in groups.items()}
-    constant, slope, curvature = (by_degree.get(k, []) for k in (0, 1, 2))
-    is_constant = say("Given {}, {} is a constant. ", unknown.args, unknown)
-    board.show(
-        equal(inner, algebra.build(algebra.regrouped(groups))),
-        "linearity",
-        [*is_constant, "Expand, and use linearity."],
-    )
-    best = algebra.quotient(negated(slope), [term.times(2) for term in curvature])
-    weight = algebra.as_factor(curvature)
-    reason = say("Complete the square in {}", unknown)
-    if board.sign(algebra.built(weight)) != ">":
-        board.provide(condition := rel(algebra.built(weight), ">", ZERO))
-        reason += say(", {}", provided(board, condition))
-
-    def gap_to(target: Node) -> Node:
-        return algebra.build(
-            algebra.multiply([weight], [*algebra.terms(power(sub(target, unknown), 2))])
-        )
-
-    lost = algebra.multiply([weight.times(-1)], algebra.terms(power(best, 2)))
-    rest = algebra.build(with_covariances(algebra, algebra.collect([*constant, *lost])))
-    is_split = rest.kind == "var"
-    completed = board.show(
-        equal(inner, add(gap_to(best), rest)),
-        "complete-the-square",
-        reason + [": what is left is the conditional variance." if is_split else "."],
-    )
+    completed, weight, rest = _complete_square(board, unknown, inner)
+    square = next(n for n in completed.right.walk() if n.kind == "pow" and n.contains(unknown))
+    known, own = _coefficients(board, square.args[0], unknown)[:2]
+    best = algebra.quotient(negated(known), own)
     reason = say(
         "Each value of the function can be chosen separately. In {} only the square involves it, "
         "and the square is least when it is zero.",
@@ -81,10 +56,46 @@ def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
     board.conclude(equal(mark, best), "result", reason, boxed=True)
     board.define(mark, best)
     board.section("Is it a minimum?")
-    least, excess = Node("expect", (rest, NOTHING)), Node("expect", (gap_to(mark), NOTHING))
+    least, excess = (
+        Node("expect", (rest, NOTHING)),
+        Node("expect", (_gap(board, weight, mark, unknown), NOTHING)),
+    )
     reason = say(
         "Take expectations. Any other choice adds a mean square, so this is the "
         "**unique global minimiser**, up to changes of probability zero."
     )
     board.show(equal(goal.body, add(least, excess)), "sum-of-squares", reason)
     return Ending("unique", [{unknown: best}])
+
+
+def _coefficients(board: Board, node: Node, unknown: Node) -> list[list[Term]]:
+    groups = board.algebra.by_factor(flattened(board.algebra, node), lambda base: base == unknown)
+    by_degree = {sum(e for _, e in part.factors): rest for part, rest in groups.items()}
+    return [by_degree.get(k, []) for k in range(3)]
+
+
+def _gap(board: Board, weight: Term, target: Node, unknown: Node) -> Node:
+    algebra = board.algebra
+    return algebra.build(algebra.multiply([weight], algebra.terms(power(sub(target, unknown), 2))))
+
+
+def _complete_square(board: Board, unknown: Node, inner: Node) -> tuple[Step, Term, Node]:
+    """The step, the weight on its square, and what is left beside that."""
+    algebra = board.algebra
+    groups = algebra.by_factor(flattened(algebra, inner), lambda base: base == unknown)
+    reason = say("Given {}, {} is a constant. Expand, and use linearity.", unknown.args, unknown)
+    board.show(equal(inner, algebra.build(algebra.regrouped(groups))), "linearity", reason)
+    constant, slope, bend = _coefficients(board, inner, unknown)
+    weight = algebra.as_factor(bend)
+    if board.sign(algebra.built(weight)) in ("<", r"\le", "="):
+        raise Stuck("the square in {} has the wrong sign for a minimum", unknown)
+    best = algebra.quotient(negated(slope), [term.times(2) for term in bend])
+    reason = say("Complete the square in {}", unknown)
+    if not board.is_positive(algebra.built(weight)):
+        board.provide(condition := rel(algebra.built(weight), ">", ZERO))
+        reason += say(", {}", provided(board, condition))
+    lost = algebra.multiply([weight.times(-1)], algebra.terms(power(best, 2)))
+    rest = algebra.build(with_covariances(algebra, algebra.collect([*constant, *lost])))
+    reason += [": what is left is the conditional variance." if rest.kind == "var" else "."]
+    claim = equal(inner, add(_gap(board, weight, best, unknown), rest))
+    return board.show(claim, "complete-the-square", reason), weight, rest

@@ -388,10 +388,11 @@ class Roots:
         is_odd = is_signed and count is not None and count % 2 == 1
         if is_odd and board.sign(value) in ("<", r"\le"):
             return self._undo(base, neg(self._root(algebra.tidy(neg(value)), exponent)))
-        if board.involves_unknowns(value) and board.sign(value) != ">" and board.sign(base) != ">":
+        is_allowed = board.sign(value) in (">", r"\ge") and board.involves_unknowns(value)
+        if board.involves_unknowns(value) and not is_allowed and board.sign(base) != ">":
             # The value might be zero, or negative under an odd power, and those roots would be lost.
             raise Stuck("the roots depend on the sign of {}", value)
-        if not self._is_positive(value):
+        if not (is_allowed and is_signed) and not self._is_positive(value):
             return []
         root = self._root(value, exponent)
         values = [neg(root), root] if is_signed and not is_odd else [root]

@@ -82,6 +82,13 @@ def _first_that_works(board: Board, goal: Goal, strategies: list[Strategy]) -> E
     """An ending that settles less than it might is kept in reserve, in case none does better."""
     if len(strategies) == 1:
         return strategies[0](board, goal)
+    for strategy in strategies if board.slip else ():
+        # A slip belongs in the derivation that works, not in an earlier attempt.
+        is_working = False
+        with board.rehearsal():
+            is_working = strategy(board, goal).outcome != "local-only"
+        if is_working:
+            return strategy(board, goal)
     attempts: list[tuple[State, Ending | Stuck]] = []
     for strategy in strategies:
         failures: list[Stuck] = []

@@ -62,7 +62,7 @@ def _on_plane(
     gradient = problem.differentiate(full, form, pulls)
     if not form.quadratic:
         raise Stuck("the objective and the constraints are all linear")
-    _, solved, definite = problem.invert(full, gradient, form, False, pulls)
+    _, solved, definite = problem.invert(full, gradient, False)
     marks = full.optima[1:]
     using: list[Step | Node] = [solved, *map(full.marked, constraints)]
     filled = [substitute(full.marked(c), {problem.mark: solved.right}) for c in constraints]
@@ -100,7 +100,8 @@ def _vector_multiplier(
         board.provide(condition)
         reason += say(" It exists **provided {}**: the constraints are independent.", condition)
     value = algebra.build(problem.vectors.between(power(square, -1), known, None))
-    return board.show(equal(mark, value), "invert", reason, [step]), {mark: value}
+    found = board.show(equal(mark, value), "invert", reason, [step])
+    return found, {mark: found.right}
 
 
 def _scalar_multipliers(
@@ -111,7 +112,7 @@ def _scalar_multipliers(
     plural = "s" * (len(marks) > 1)
     reason = say("Put this into the constraint{}, writing {}.", plural, names.definitions)
     step = board.show(joined("and", formulas), "substitute", reason, using)
-    equations = [Equation(formula, step) for formula in formulas]
+    equations = Equation.all_of(step)
     try:
         solution = LinearSolver(board, marks, ">", boxed=False).solve(equations)
     except Singular:
@@ -139,8 +140,7 @@ def _on_ellipsoid(problem: VectorProblem, full: Goal, form: Form, levels: list[N
     radius, sign = algebra.build(negated(level.constant)), ">" if goal.sense < 0 else "<"
     board.remark(say("Look for a solution with {}.", rel(mark, sign, ZERO)))
     with board.supposing(rel(multiplier, sign, ZERO), rel(mark, sign, ZERO)):
-        marked = Form([], form.linear, algebra.terms(full.marked(algebra.build(penalty))))
-        _, solved, definite = problem.invert(full, gradient, marked, False)
+        solved = problem.invert(full, gradient, False)[1]
         names = Names(board)
         size = vectors.between(transpose(solved.right), level.quadratic, solved.right)
         left = names.of(algebra.expand(vectors.expanded(algebra.build(size))))
