@@ -13,7 +13,7 @@ from derive.checker.rows import SUPPLIED
 from derive.checker.scope import Scope
 from derive.checker.solving import Premise
 from derive.checker.statements import Statement
-from derive.checker.steps import GIVEN, Step, judge_step, law_of
+from derive.checker.steps import GIVEN, Step, judge_step, law_of, odd_one_out
 from derive.kernel.judge import is_refuted
 from derive.kernel.setting import ORDER
 from derive.notation import vocabulary as known
@@ -208,6 +208,7 @@ class _Run:
             is_first=is_first,
             is_displayed=occasion.is_displayed,
             is_continued=k + 1 < len(statement.signs) and statement.signs[k + 1].text in ("=", r"\approx") and self.chain.sides[k + 2].tree != ZERO,
+            follows_identity=bool(links) and links[-1].finding.is_identity,
             is_imposed=self.is_imposed or (is_first and self._starts_solving()),
             is_quiet=is_sloppy or occasion.cue.is_denied or bool(statement.subjects) or any(other.words.lower().startswith(("for", "if", "when", "at", "as", "mod", "(mod")) and not other.tail and other.signs[:1] and other.signs[0].text in ("=", r"\to") for other in occasion.after[:1]),
             is_stated_result=occasion.is_stated_result,
@@ -245,9 +246,11 @@ class _Run:
         if skipping is None or not skipping.confirmed:
             return
         if verdicts[0] != "wrong":
-            if verdicts[1] != "wrong":
+            is_quiet = self.occasion.cue.is_denied or any(token.style == SUPPLIED for token in before.right.tokens)
+            found = odd_one_out(Step(self.chain, before.left, "=", before.right, self.occasion.cue, is_quiet=is_quiet), self.scope)
+            if found is None or found.verdict != "wrong":
                 return
-            before.finding = replace(after.finding, message="this row differs from the rows before and after it, which agree", suggestion=None, span=None)
+            before.finding = found
         after.finding = Finding("undecided", "it is right again, but does not follow from the slip in the row before")
 
     def knowns(self, links: list[Link]) -> list[Known]:

@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from derive.checker.scope import Scope
+from derive.meaning.binders import unknown_count
 from derive.meaning.context import SCALAR, Context
 from derive.meaning.facts import independent_draws, is_integer
 from derive.meaning.names import letter_of
@@ -25,6 +26,8 @@ from derive.notation.tree import (
 )
 
 _POSITIVE_BY_CUSTOM = (r"\sigma", r"\lambda", r"\tau", r"\nu", "n", "N", "s")
+_NOISE = ("e", "u", r"\varepsilon", r"\epsilon", r"\eta", r"\xi")
+_COUNTS = ("n", "N", "m", "M", "K", "T")
 _SYMMETRIC_BY_CUSTOM = (r"\Sigma", r"\Lambda", r"\Omega", r"\Psi")
 
 
@@ -70,7 +73,9 @@ def _zero_mean(step: _Step) -> Iterator[Assumption]:
     groups = [[s] for s in step.random[:3]] + [step.random] * (len(step.random) > 1)
     for group in groups:
         facts = [rel(Node("expect", (s, NOTHING)), "=", ZERO) for s in group]
-        yield step.offer("zero mean", group, facts)
+        is_noise = all(letter_of(s.text) in _NOISE for s in group)
+        offered = step.offer("zero mean", group, facts)
+        yield offered._replace(is_excluded=offered.is_excluded or not is_noise)
 
 
 def _symmetric(step: _Step) -> Iterator[Assumption]:
@@ -115,6 +120,12 @@ def _whole(step: _Step) -> Iterator[Assumption]:
         yield Assumption(tuple(map(is_integer, counts)), True, False)
 
 
+def _number_of_terms(step: _Step) -> Iterator[Assumption]:
+    unknown = unknown_count()
+    for count in (s for s in step.scalars if s.text in _COUNTS and unknown in step.symbols):
+        yield Assumption((rel(unknown, "=", count),), True, False)
+
+
 def _binary(step: _Step) -> Iterator[Assumption]:
     for s in step.scalars[:4] if "binary" in step.scope.hints else ():
         yield step.offer("binary", [s], [joined("or", (rel(s, "=", value) for value in (ZERO, ONE)))])
@@ -125,12 +136,13 @@ def _totals(step: _Step) -> Iterator[Assumption]:
         is_probability = letter_of(total.args[2].text) in ("p", "q", "P", r"\pi")
         is_granted = "sums to one" in step.scope.hints or (is_probability and total.args[2].kind == "call")
         yield Assumption((rel(total, "=", ONE),), is_granted, not is_probability and letter_of(total.args[2].text) != "w")
-        if "centred" in step.scope.hints or letter_of(total.args[2].text) in ("e", "u", r"\varepsilon", r"\epsilon"):
+        if "centred" in step.scope.hints or letter_of(total.args[2].text) in _NOISE:
             yield Assumption((rel(total, "=", ZERO),), "centred" in step.scope.hints, False)
 
 
 _KINDS: list[Callable[[_Step], Iterator[Assumption]]] = [
     _symmetric, _positive, _independent, _zero_mean, _totals, _binary, _special_matrices, _whole,
+    _number_of_terms,
 ]  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """Tell a slip from a step that leans on something we cannot see."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -13,9 +14,10 @@ from derive.checker.memory import Attempt, marks_of, names_in
 from derive.kernel.judge import judge
 from derive.kernel.rounding import rounded_like
 from derive.kernel.setting import MIRRORED, ORDER
-from derive.meaning.names import is_word, letter_of, undecorated
+from derive.meaning.names import is_capital, is_word, letter_of, undecorated
 from derive.notation.latex import latex
 from derive.notation.tree import (
+    MOMENTS,
     TWO,
     Node,
     factors,
@@ -30,6 +32,7 @@ from derive.notation.tree import (
 )
 
 _MOST_EDITS = 400
+_OF_A_VARIABLE = re.compile(r"(?:[sSr]|\\(?:sigma|mu|rho|Sigma))_\{[xyXYzZ,]+\}|\\delta_\{#,#\}|e_\{#\}")
 _OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
 
 
@@ -39,6 +42,7 @@ class Licence(NamedTuple):
     if_closed: bool  # It speaks only of quantities about which nothing more can be known.
     if_repaired: bool  # One small edit makes it true.
     edits_left: bool = False
+    is_odd_one_out: bool = False  # The rows before and after it agree with each other.
 
 
 class Repair(NamedTuple):
@@ -55,37 +59,47 @@ def blame(inquiry: Inquiry, licence: Licence) -> Finding | None:
         finding = suspect.finding()
         if finding is not None:
             return finding
-    return _misfit(inquiry)
+    return misfit(inquiry, licence)
 
 
-def _misfit(inquiry: Inquiry) -> Finding | None:
-    verdict = inquiry.verdict_of(inquiry.plain) if inquiry.goal.claim.has("matrix", "transpose") else None
-    if verdict is None or verdict.status != "wrong" or verdict.fits is not None:
-        return None
-    if any(judge(goal.claim, goal.context).status != "wrong" for goal in inquiry.others()):
-        return None
+def misfit(inquiry: Inquiry, licence: Licence) -> Finding | None:
+    """Shapes that cannot fit, as the page declares them or as the matrices are written."""
     goal, context = inquiry.goal, inquiry.context_of(inquiry.plain)
-    edits = (e for e in small_edits(goal.right, goal.left, context, True) if e.kind in ("order", "transpose"))
-    mended = next((e for e in islice(edits, 40) if inquiry.holds(goal.with_sides(goal.left, e.tree), context)), None)
+    is_guessed = any(name in context.shapes and name not in inquiry.scope.context.shapes for name in goal.claim.names)
+    if is_guessed or goal.claim.has("call") or not goal.claim.has("matrix", "transpose"):
+        return None
+    verdict = inquiry.verdict_of(inquiry.plain)
+    if verdict.status != "wrong" or verdict.fits is not None:
+        return None
+    if any(judge(other.claim, other.context).status != "wrong" for other in inquiry.others()):
+        return None
+    edits = (e for e in small_edits(goal.right, goal.left, context, True) if e.kind in ("order", "transpose", "missing factor"))
+    mended = next((e for e in islice(edits, 60) if inquiry.holds(goal.with_sides(goal.left, e.tree), context)), None)
+    if mended is None and not licence.if_closed and not goal.claim.has("matrix"):
+        return None
     return Finding("wrong", f"the shapes do not fit: {verdict.note}", suggestion=mended and mended.tree, span=mended and mended.span)
 
 
 class _Suspect:
     def __init__(self, inquiry: Inquiry, attempt: Attempt, licence: Licence) -> None:
         self.inquiry, self.chosen, self.licence = inquiry, attempt, licence
-        self.attempt = inquiry.exact(attempt)
+        self.sides = inquiry.unfolded(attempt)
+        self.attempt = Attempt(attempt.rules, *map(marks_of, self.sides))
         self.goal, self.scope = inquiry.goal, inquiry.scope
         self.context = inquiry.context_of(attempt)
 
     def finding(self) -> Finding | None:
         strays = self._strays()
-        if self.attempt.new_on_right - {stray.text for stray in strays}:
+        conditions = {name for n in self.sides[1].walk() if n.kind in MOMENTS for name in n.args[-1].names}
+        self.new = self.attempt.new_on_right - (conditions & self.scope.context.random)
+        is_void = any(n.kind in MOMENTS and not n.names & self.context.random for s in self.sides for n in s.walk() if self.attempt.rules)
+        if is_void or self.new - {stray.text for stray in strays}:
             return None
         self.verdict = verdict = self.inquiry.verdict_of(self.chosen)
         if verdict.fits is None or verdict.counterexample is None:
             return None
         is_closed = verdict.status == "wrong" and self._is_closed()
-        if self.goal.sign in ORDER and not self.goal.premise and not self._is_reversed():
+        if self.goal.sign in ORDER and not self.goal.premise and not (verdict.status == "wrong" and self._is_reversed()):
             return None
         repair = self._stray_repair(strays) or self._repair(is_closed)
         if not (repair and self.licence.if_repaired) and not (is_closed and self.licence.if_closed):
@@ -126,25 +140,27 @@ class _Suspect:
 
     def _is_closed(self) -> bool:
         attempt, scope, goal = self.attempt, self.scope, self.goal
-        if attempt.new_on_right or goal.is_up_to_a_constant:
+        if self.new or goal.is_up_to_a_constant or any(map(_is_block_matrix, goal.claim.walk())):
             return False
-        present = names_in(attempt.left | attempt.right)
-        parts = [goal.claim] if attempt.rules or goal.premise else _differing(goal.left, goal.right)
-        marks = [names_in(marks_of(part)) & present for part in parts]
-        differing = present if attempt.rules or goal.premise else set[str]().union(*marks)
+        if goal.premise:
+            names = names_in(attempt.left | attempt.right)
+            return not any(self._is_opaque(name) or name in scope.obscure or name.startswith(r"\bar") for name in names)
+        ours, theirs = (names_in(marks_of(part)) for part in _differing(*self.sides))
+        if self.licence.is_odd_one_out:
+            return not any(map(self._is_opaque, ours ^ theirs)) and not goal.claim.has("int", "mean")
+        vanished = set() if self.inquiry.loses_names else attempt.unmatched | ours ^ theirs
+        if vanished and (attempt.rules or (ours - theirs and theirs - ours) or any(name in self.context.shapes for name in attempt.unmatched)):
+            return False
         tied = scope.memory.constrained(attempt.rules, self.inquiry.without) | scope.obscure
-        if any(self._has_outside_meaning(name) or name in tied or letter_of(name) in scope.obscure for name in differing):
-            return False
-        vanished = attempt.unmatched | (marks[0] ^ marks[-1])
-        return self.inquiry.loses_names or not vanished & scope.mentioned
+        return not any(letter_of(name) in scope.mentioned for name in vanished) and not any(
+            self._is_opaque(name) or _is_statistic(name) or name in tied or letter_of(name) in scope.obscure
+            for name in ours | theirs
+        )
 
-    def _has_outside_meaning(self, name: str) -> bool:
-        """Probabilities, hats and named quantities obey laws that the page need not state."""
-        if any(definition.head.text == name for definition in self.context.definitions):
-            return False
-        if name.endswith(")") or name[0] in "[#{" or name.startswith((r"\text", r"\begin", r"\left", r"\|", r"\dots")):
-            return not (name[0] in "fgh" and name[1] == "(" and self.goal.left.has("deriv"))
-        return undecorated(name) != name or is_word(name) or letter_of(name) == r"\delta" and "," in name
+    def _is_opaque(self, name: str) -> bool:
+        """Probabilities and named operations obey laws that the page need not state."""
+        is_call = name.endswith(")") or name[0] in "[#{" or name.startswith((r"\text", r"\begin", r"\left", r"\|", r"\dots", r"\big", "all "))
+        return is_call and not (name[0] in "fgh" and name[1] == "(" and self.goal.left.has("deriv"))
 
     def _is_reversed(self) -> bool:
         """An inequality that merely fails somewhere may rest on a range that the text implies."""
@@ -158,7 +174,7 @@ class _Suspect:
 
     def _mends(self, goal: Goal) -> bool:
         assert self.verdict.fits is not None
-        if goal.left == goal.right or not self.verdict.fits(goal.conclusion):
+        if goal.left in summands(goal.right) or not self.verdict.fits(goal.conclusion):
             return False
         if goal.premise and (goal.conclusion == goal.premise or judge(goal.conclusion, self.context).confirmed):
             return False
@@ -168,6 +184,7 @@ class _Suspect:
     def _edited(self, goal: Goal, is_closed: bool) -> Iterator[Repair]:
         if goal.sign in ORDER:
             yield Repair("direction", replace(goal, sign=MIRRORED[goal.sign]), Edit("direction", goal.right, None))
+            return
         other = goal.premise or goal.left
         for edit in islice(small_edits(goal.right, other, self.context, is_closed), _MOST_EDITS):
             yield Repair(edit.kind, goal.with_sides(goal.left, edit.tree), edit)
@@ -177,7 +194,7 @@ class _Suspect:
 
     def _repair(self, is_closed: bool) -> Repair | None:
         goal = self.goal
-        if self.attempt.new_on_right:
+        if self.new:
             return None
         if not marks_of(goal.right) and goal.sign not in ORDER:
             value = rounded_like(goal.left, goal.right, self.context) if not goal.premise else None
@@ -224,6 +241,15 @@ class _Suspect:
                 if mended is not None:
                     return Repair("symbol", mended, edit)
         return None
+
+
+def _is_statistic(name: str) -> bool:
+    """Hats, words and names such as s_x stand for formulas that every reader knows."""
+    return undecorated(name) != name or is_word(name) or bool(_OF_A_VARIABLE.fullmatch(name))
+
+
+def _is_block_matrix(node: Node) -> bool:
+    return node.kind == "matrix" and any(entry.kind != "num" and is_capital(entry.text or "x") and entry.text not in "NT" for row in node.args for entry in row.args)
 
 
 def _differing(left: Node, right: Node) -> list[Node]:

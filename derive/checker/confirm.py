@@ -23,6 +23,16 @@ OtherGoals = Callable[[], Iterable[Goal]]
 _MOST_ATTEMPTS = 24
 _MOST_PROBES = 8
 _MOST_EQUATIONS = 4
+# Shares of the kernel's limits on work: to see whether a lead is any good, and to follow it up.
+_GLANCE = 0.01
+_EFFORT = 0.04
+
+
+def is_provable(goal: Goal, context: Context) -> bool:
+    if goal.premise is None:
+        return proves(goal.conclusion, context, effort=_GLANCE)
+    cases = goal.premise.args if goal.premise.kind == "or" else (goal.premise,)
+    return all(proves(goal.conclusion, context.assuming(case), effort=_GLANCE) for case in cases)
 
 
 class Inquiry:
@@ -64,17 +74,16 @@ class Inquiry:
             self._contexts[attempt] = self.context_of(attempt, self.goal)
         return self._contexts[attempt]
 
-    def exact(self, attempt: Attempt) -> Attempt:
-        """The search only estimates what the sides hold after substituting. This works it out."""
+    def unfolded(self, attempt: Attempt) -> list[Node]:
+        """The two things compared, after substituting. The search only estimates what they hold."""
         try:
-            definitions = self.context_of(attempt).definitions
-            return Attempt(attempt.rules, *(marks_of(expand(side, definitions)) for side in self._compared))
+            return [expand(side, self.context_of(attempt).definitions) for side in self._compared]
         except LimitError:
-            return attempt
+            return list(self._compared)
 
     def verdict_of(self, attempt: Attempt) -> Verdict:
         if attempt not in self._verdicts:
-            self._verdicts[attempt] = judge(self.goal.claim, self.context_of(attempt))
+            self._verdicts[attempt] = judge(self.goal.claim, self.context_of(attempt), _EFFORT if attempt.rules or self.goal.premise else 1)
         return self._verdicts[attempt]
 
     def alone(self) -> Finding | None:
@@ -83,22 +92,23 @@ class Inquiry:
         return self.found(verdict, self.plain)
 
     def confirm(self, expects_identity: bool) -> Finding | None:
-        found = self.alone() if expects_identity else None
+        return (self.alone() if expects_identity else None) or self._with_help
+
+    @cached_property
+    def _with_help(self) -> Finding | None:
+        found = None
         for way in (self._by_substitution, self._by_rounding, self._by_other_readings, self._by_equations, self._by_assumption):
             found = found or next(filter(None, way()), None)
         return found
 
     def holds(self, goal: Goal, context: Context) -> Verdict | None:
         """The verdict, if it confirms. Most claims tried here are false, so we glance first."""
-        if goal.premise:
-            if not goal.premise.kind == "or" and not proves(goal.conclusion, context.assuming(goal.premise)):
+        if goal.premise or any(fact.text == "=" and fact.args[0].kind != "transpose" for fact in context.facts):
+            if not is_provable(goal, context):
                 return None
-        elif context.facts and any(fact.text == "=" and not fact.has("transpose") for fact in context.facts):
-            if not proves(goal.claim, context):
-                return None
-        elif is_refuted(goal.claim, context):
+        elif is_refuted(goal.claim, context, _EFFORT):
             return None
-        verdict = judge(goal.claim, context)
+        verdict = judge(goal.claim, context, _EFFORT)
         return verdict if verdict.confirmed else None
 
     def found(self, verdict: Verdict | None, attempt: Attempt, knowns: Iterable[Known] = (), facts: Iterable[Node] = ()) -> Finding | None:
@@ -155,9 +165,8 @@ class Inquiry:
         facts = tuple(known.equation for known in knowns)
         context = completed(replace(goal.context, definitions=attempt.definitions, facts=facts), [goal.claim], self.scope)
         if not proves_only:
-            return judge(goal.claim, context)
-        premise = [goal.premise] if goal.premise else []
-        return Verdict("proved") if proves(goal.conclusion, context.assuming(*premise)) else None
+            return judge(goal.claim, context, _EFFORT)
+        return Verdict("proved") if is_provable(goal, context) else None
 
     def assumptions(self, attempt: Attempt) -> list[Assumption]:
         return standard_assumptions(self.goal.conclusion if not self.goal.premise else joined("and", (self.goal.conclusion, self.goal.premise)), self.context_of(attempt), self.scope)

@@ -1,6 +1,7 @@
 """The small edits that turn what was written into what may have been meant."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from derive.meaning.context import SCALAR, Context
@@ -242,9 +243,15 @@ def _missing_factors(place: Place, pool: _Pool) -> Iterator[Node]:
         yield from (mul(*node.args[:k], *node.args[k + 1 :]) for k in range(len(node.args)))
     if place.is_term or place.parent in ("", "body") and node.kind == "add":
         for extra in unique([*pool.symbols, *pool.bound]):
+            if pool.is_matrix(extra):
+                yield _inside_sign(node, partial(_before, transpose(extra)))
             yield _inside_sign(node, lambda core, extra=extra: mul(*factors(core), extra) if extra.kind == "idx" or pool.is_matrix(extra) else mul(extra, *factors(core)))  # type: ignore[misc]
             if not pool.is_matrix(extra):
                 yield _inside_sign(node, lambda core, extra=extra: div(core, extra))  # type: ignore[misc]
+
+
+def _before(factor: Node, term: Node) -> Node:
+    return mul(factor, *factors(term))
 
 
 def _orders(place: Place, pool: _Pool) -> Iterator[Node]:

@@ -17,6 +17,7 @@ from derive.notation.tokens import Token
 from derive.notation.tree import MOMENTS, Node, Span
 
 _MOST_READINGS = 6
+_SIZES = frozenset("npdkvND")
 
 
 @dataclass
@@ -80,10 +81,19 @@ class Chain:
         names = frozenset[str]().union(*(tree.names for tree in trees))
         if alone != trees or any(context.shapes.get(name) != self.context.shapes.get(name) for name in names):
             yield alone, context
+        if any(tree.has("det", "trace") or "abs" in (node.text for node in tree.walk()) for tree in trees):
+            # A size that the page never states is probably the count that the formula mentions.
+            for count in sorted(names & _SIZES - self.context.shapes.keys()):
+                sized = {name: (_sized(rows, count), _sized(columns, count)) for name, (rows, columns) in self.context.shapes.items()}
+                yield from [(trees, replace(self.context, shapes=sized))] if sized != self.context.shapes else ()
         lone = {part.text for tree in trees for node in tree.walk() if node.kind in MOMENTS for part in node.args}
         for name in sorted(self.context.random & names - declared.random - lone):
             if len(self.context.random & names) > 1:
                 yield trees, replace(self.context, random=self.context.random - {name})
+
+
+def _sized(dimension: str, count: str) -> str:
+    return count if dimension[0] == "?" else dimension
 
 
 def _with_guesses(trees: list[Node], context: Context, scope: Scope) -> Context:

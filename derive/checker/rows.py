@@ -54,7 +54,7 @@ def _without_layout_table(tokens: list[Token]) -> tuple[list[Token], bool]:
         depth += (texts[end] == r"\begin") - (texts[end] == r"\end")
         if not depth:
             break
-    if not is_alone or known.STEP_SIGNS.isdisjoint(texts[start:end]):
+    if not is_alone or not _has_outer_sign(texts[start + 1 : end]):
         return tokens, False
     kept = [*tokens[:start], *tokens[start + 1 : end], *tokens[end + 1 :]]
     return kept, "cases" in tokens[start].style

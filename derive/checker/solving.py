@@ -37,9 +37,13 @@ def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding 
     if goal.is_up_to_a_constant or goal.sign == r"\sim" or not names_in(marks_of(statement)):
         return None
     inquiry = Inquiry(goal, alone.scope, lambda: [replace(g, premise=statement) for g in alone.others()], [*alone.without, *premise.run])
-    if not inquiry.attempts or goal.conclusion == statement:
+    is_argued = premise.is_linked or premise.is_solving or premise.joint == "row"
+    if goal.conclusion == statement or (inquiry.plain.new_on_right and not is_argued):
         return None
-    is_near = not inquiry.plain.new_on_right and (premise.is_linked or premise.is_solving or premise.joint == "row")
+    inquiry.attempts = [a for a in inquiry.attempts if len(a.new_on_right) <= premise.is_linked or a == inquiry.plain][:3]
+    if not inquiry.attempts:
+        return None
+    is_near = is_argued and not inquiry.plain.new_on_right
     found = inquiry.confirm(expects_identity=is_near) or _away_from_zero(inquiry)
     if found is not None:
         return _converse(inquiry, found, is_quiet) if premise.joint == r"\iff" and found.confirmed else found

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from derive.checker.blame import Licence, blame
+from derive.checker.blame import Licence, blame, misfit
 from derive.checker.confirm import Inquiry
 from derive.checker.goal import Finding, Goal
 from derive.checker.memory import Known, is_name, marks_of, names_in
@@ -14,7 +14,7 @@ from derive.checker.solving import Premise, as_consequence
 from derive.kernel.judge import judge
 from derive.kernel.setting import ORDER
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, Node, call, size, sym, symbols
+from derive.notation.tree import MOMENTS, ZERO, Node, call, size, sym, symbols
 
 GIVEN = Finding("given", "it defines, assumes or imposes something")
 _DEFINING = (":=", "=:")
@@ -35,6 +35,7 @@ class Step:
     is_first: bool = False
     is_displayed: bool = False
     is_continued: bool = False  # Another link follows it.
+    follows_identity: bool = False
     is_imposed: bool = False
     is_quiet: bool = False  # Whatever we find, it is no ground for an alarm.
     is_stated_result: bool = False
@@ -95,7 +96,19 @@ def _later(step: Step, inquiry: Inquiry) -> Finding:
         return Finding("given", "it gives the expression a name")
     if not marks_of(goal.right) and marks_of(goal.left) and (step.is_imposed or goal.right.text == "0" and step.chain.trees[0].has("deriv", "call")) and not step.is_continued:
         return GIVEN
-    return _blamed(step, inquiry, _ALL) or _undecided(inquiry)
+    # An expression that is set to a number may simply be assumed to have that value.
+    may_be_assumed = not marks_of(goal.right) and bool(marks_of(goal.left)) and (goal.right == ZERO or not step.follows_identity)
+    return _blamed(step, inquiry, Licence(not may_be_assumed or _is_evaluation(goal.left), True)) or _undecided(inquiry)
+
+
+def odd_one_out(step: Step, scope: Scope) -> Finding | None:
+    """Judge again a step whose right side the next row disowns."""
+    inquiry = Inquiry(next(step.goals()), scope)
+    return _blamed(step, inquiry, _ALL._replace(is_odd_one_out=True))
+
+
+def _is_evaluation(left: Node) -> bool:
+    return not left.names and not left.has("call")
 
 
 def _first(step: Step, inquiry: Inquiry) -> Finding:
@@ -107,7 +120,14 @@ def _first(step: Step, inquiry: Inquiry) -> Finding:
     found = _restated(step, inquiry)
     if found is None and not is_plain and not (step.premise and goal.sign in ORDER):
         found = inquiry.alone()
-    if found is None and step.premise:
+    premise = step.premise
+    if premise and premise.statement.args[0] == goal.left and premise.statement.text == goal.sign == "=" and premise.joint != r"\iff" and not goal.alternatives and not goal.right.has("pm"):
+        # With the same left side, the two right sides make a chain.
+        is_pressed = premise.is_linked or (premise.joint == "row" and not premise.may_be_system and (premise.is_solving or premise.is_derived or not is_plain))
+        found = found or inquiry.confirm(expects_identity=False)
+        if found or is_pressed:
+            return found or _blamed(step, inquiry, _ALL) or _undecided(inquiry)
+    elif found is None and step.premise:
         found = as_consequence(inquiry, step.premise, step.is_quiet or step.is_imposed and not step.cue.is_solving)
         if found is not None and not found.confirmed and step.premise.joint != r"\iff":
             return inquiry.confirm(expects_identity=False) or found
@@ -116,6 +136,8 @@ def _first(step: Step, inquiry: Inquiry) -> Finding:
         return found
     licence = _licence(step, inquiry)
     finding = _blamed(step, inquiry, licence) if licence else None
+    if finding is None and goal.claim.has("matrix") and not step.is_quiet:
+        finding = misfit(inquiry, _ALL)
     if finding is not None:
         return finding
     is_new = is_named and not any(scope.memory.explains(mark) for mark in marks_of(goal.left) if not isinstance(mark, str) or goal.left.text in ("", mark))
@@ -131,6 +153,12 @@ def _is_worked_out(left: Node) -> bool:
     while core.kind in ("mul", "neg", "div") and sum(bool(arg.names) for arg in core.args) == 1:
         core = next(arg for arg in core.args if arg.names)
     return not marks_of(left) or (core.kind in _OPERATIONS and not is_name(core))
+
+
+def _asks_to_expand(left: Node) -> bool:
+    if left.kind in ("pow", "fn", "div"):
+        return left.args[0].kind in ("add", "mul", "div", "pow") and len(left.names) > 1
+    return left.kind == "mul" and len(left.names) > 1 and any(factor.kind == "add" for factor in left.args)
 
 
 def _licence(step: Step, inquiry: Inquiry) -> Licence | None:
@@ -151,18 +179,19 @@ def _licence(step: Step, inquiry: Inquiry) -> Licence | None:
         return None
     if is_name(left):
         if left.kind in MOMENTS or left.kind == "call" and not left.names:
-            return Licence(not left.names or step.is_continued, True)
+            is_law = step.is_displayed and step.cue.lead == "concludes" and right.has(*MOMENTS)
+            return Licence(not left.names or step.is_continued or is_law, True)
         is_substantial = size(right) >= _LARGE or step.is_continued and size(right) > 5
         known = [a for a in inquiry.attempts if a.rules]
         is_variant = not step.is_stated_result and any(size(a.definitions[0].body) == size(right) and len(a.rules) == 1 for a in known)
         return Licence(False, True) if is_substantial and known and not is_variant else None
     if not marks_of(right) or right.kind in ("sym", "idx"):
         is_evaluation = left.kind in ("int", "limit") and not left.has("call")
-        has_values = step.cue.lead == "concludes" and any(not names_in(inquiry.exact(a).left) and all(r.known.section == scope.section for r in a.rules) for a in inquiry.attempts[:1])
+        has_values = step.cue.lead == "concludes" and any(not marks_of(inquiry.unfolded(a)[0]) and all(r.known.section == scope.section for r in a.rules) for a in inquiry.attempts[:1])
         return _ALL if is_evaluation or has_values else None
     if step.is_continued or (_is_worked_out(left) and step.is_displayed):
         return _ALL._replace(edits_left=True)
-    is_rich = left.has(*_OPERATIONS, "transpose")
+    is_rich = left.has(*_OPERATIONS, "transpose") or (step.cue.lead == "concludes" and _asks_to_expand(left))
     if is_rich and step.is_displayed and not inquiry.plain.unmatched:
         return _ALL._replace(edits_left=True)
     return Licence(False, True, True) if is_rich or size(goal.claim) >= 11 and left.has("add") else None

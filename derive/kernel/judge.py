@@ -26,34 +26,40 @@ _SMOOTH = 12
 _PIECEWISE = 64
 _ROUGH = 4
 _DISAGREEMENT = Verdict("undecided", note="our two checks disagree; please report this formula")
+_NO_VERDICT = (ShapeError, LimitError, Unsupported, RecursionError)
 _PIECES = frozenset({"abs", "sqrt", "max", "min", "floor", "ceil", "arcsin", "arccos", "arctan"})
 
 
-def judge(claim: Node, context: Context) -> Verdict:
-    """A claim is a relation, a chain, an `and` or an `or` of them, or one that `implies` another."""
+def judge(claim: Node, context: Context, effort: float = 1) -> Verdict:
+    """A claim is a relation, a chain, an `and` or an `or` of them, or one that `implies` another.
+
+    `effort` is the share of the limits on work that may be used.
+    """
     if claim.kind == "implies":
         premise, conclusion = claim.args
         cases = premise.args if premise.kind == "or" else (premise,)
-        return weakest(judge(conclusion, context.assuming(*_parts(case))) for case in cases)
+        return weakest(judge(conclusion, context.assuming(*_parts(case)), effort) for case in cases)
     parts = _parts(claim)
     if len(parts) > 1:
-        return weakest(judge(part, context) for part in parts)
+        return weakest(judge(part, context, effort) for part in parts)
     try:
-        return _judge(Setting(claim, context))
+        return _judge(Setting(claim, context, effort))
     except ShapeError as error:
         return Verdict("wrong" if error.certain else "undecided", note=str(error))
     except LimitError as error:
         return Verdict("undecided", note=str(error))
+    except RecursionError:
+        return Verdict("undecided", note="its rewriting passes the limit on nesting")
     except Unsupported as error:
         return Verdict("undecided", note=f"we have no rule for {error}")
 
 
-def proves(claim: Node, context: Context, within_domain: bool = True) -> bool:
+def proves(claim: Node, context: Context, within_domain: bool = True, effort: float = 1) -> bool:
     """Whether the normal form alone shows a relation: quick advice, never a verdict."""
     try:
-        setting = Setting(claim, context)
+        setting = Setting(claim, context, effort)
         return Prover(setting, within_domain).proves(setting.claim)
-    except (ShapeError, LimitError, Unsupported):
+    except _NO_VERDICT:
         return False
 
 
@@ -62,7 +68,7 @@ def known_sign(quantity: Node, context: Context) -> str:
     try:
         setting = Setting(listed(quantity), context)
         possible = Prover(setting).sign(setting.claim.args[0])
-    except (ShapeError, LimitError, Unsupported):
+    except _NO_VERDICT:
         return ""
     return next(
         (sign for sign, allowed in {"=": NIL, **ALLOWED}.items() if possible == allowed), ""
@@ -73,17 +79,17 @@ def fails(claim: Node, context: Context) -> bool:
     """Whether the first instance refutes a relation, or gives it no value: quick advice too."""
     try:
         return not next((held for _, held in trials.trials(Setting(claim, context), 4)), False)
-    except (ShapeError, LimitError, Unsupported):
+    except _NO_VERDICT:
         return True
 
 
-def is_refuted(claim: Node, context: Context) -> bool:
+def is_refuted(claim: Node, context: Context, effort: float = 1) -> bool:
     """Whether one instance shows that there is no hope of confirming a claim: quick advice too."""
     try:
-        setting = Setting(_parts(claim)[0], context)
+        setting = Setting(_parts(claim)[0], context, effort)
         for instance, held in trials.trials(setting, 6):
             return not held and not (instance.is_model and is_computable(setting))
-    except (ShapeError, LimitError, Unsupported):
+    except _NO_VERDICT:
         return True
     return False
 
@@ -99,7 +105,7 @@ def _judge(setting: Setting) -> Verdict:
     failure = next((instance for instance, held in first if not held), None)
     try:
         is_proved, obstacle = Prover(setting).proves(setting.claim), None
-    except (Unsupported, LimitError) as error:
+    except (Unsupported, LimitError, RecursionError) as error:
         is_proved, obstacle = False, error
     if failure is not None and not failure.is_model:
         return _DISAGREEMENT if is_proved else _refuted(failure)
@@ -197,13 +203,13 @@ def _refuted(instance: Instance) -> Verdict:
     def fits(claim: Node) -> bool:
         try:
             return trials.fits(instance, instance.setting.prepared(claim))
-        except (ShapeError, LimitError, Unsupported):
+        except _NO_VERDICT:
             return False
 
     def gap(claim: Node) -> Fraction | None:
         try:
             return trials.gap(instance, instance.setting.prepared(claim))
-        except (ShapeError, LimitError, Unsupported):
+        except _NO_VERDICT:
             return None
 
     return Verdict("wrong", (), "", lambda: trials.counterexample(instance), fits, gap)

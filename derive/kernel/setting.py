@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from derive.meaning.context import SCALAR, Context
-from derive.meaning.definitions import expand, with_dependence
+from derive.meaning.definitions import Expansion, with_dependence
 from derive.meaning.names import entry_template, link
 from derive.meaning.shapes import ShapeError, Shapes, involves_matrices
 from derive.notation.tree import ZERO, Node, links, rational, rel, unique
@@ -16,10 +16,12 @@ DEFINITE = (r"\succ", r"\succeq", r"\prec", r"\preceq")
 
 
 class Setting:
-    def __init__(self, claim: Node, context: Context) -> None:
-        self.context = context
+    def __init__(self, claim: Node, context: Context, effort: float = 1) -> None:
+        self.context, self.effort = context, effort
+        self.evaluated = 0  # The work spent on all its instances.
         written = [claim, *context.facts]
-        claim, *facts = link([expand(tree, context.definitions) for tree in written])
+        self._expansion = Expansion(context.definitions)
+        claim, *facts = link([self._expansion.whole(tree) for tree in written])
         facts = [part for fact in facts for part in (links(fact) if fact.kind == "rel" else [fact])]
         claim, *facts = with_dependence([claim, *_relevant(claim, facts)])
         self.shapes = Shapes(context.shapes, context.sizes)
@@ -27,6 +29,7 @@ class Setting:
         if self.has_matrices:
             claim = self.shapes.explicit(claim)[0]
             facts = [self._explicit_fact(fact) for fact in facts]
+            self.shapes.align_ones()
         self.claim = claim
         self.random = context.random
         self._sort(facts)
@@ -34,7 +37,7 @@ class Setting:
 
     def prepared(self, claim: Node) -> Node:
         """Another claim about the same symbols, made ready in the same way."""
-        claim = link([expand(claim, self.context.definitions), self.claim])[0]
+        claim = link([self._expansion.whole(claim), self.claim])[0]
         return self.shapes.copy().explicit(claim)[0] if self.has_matrices else claim
 
     def _explicit_fact(self, fact: Node) -> Node:
@@ -105,6 +108,9 @@ class Setting:
         dimensions = {
             d for shape in self.shapes.assigned.values() for d in self.shapes.settled(shape)
         }
+        if self.has_matrices:
+            sized = (node for tree in trees for node in tree.walk() if node.kind in ("identity", "ones"))
+            dimensions.update(self.shapes.dimension(node.text) for node in sized)
         self.counts |= {d for d in dimensions if not d.isdigit()}
         for index, over in self.context.ranges.items():
             if over.kind == "list":

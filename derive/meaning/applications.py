@@ -251,6 +251,12 @@ def _call(reader: Reader, item: Node, rest: list[Node]) -> Node | None:
         return None
     inner = group.args[0]
     parts = inner.args if inner.kind == "list" else (inner,)
+    if head.text == "e" and upper is not NOTHING:
+        return None
+    # In `a(x^*)^2` the brackets are there for the power.
+    is_bracketed_for_power = rest[0].kind == inner.kind == "script" and (inner.args[2] is not NOTHING or bool(inner.text))
+    if is_bracketed_for_power and head.text not in reader.context.functions and not reader.choose(head.text, False):
+        return None
     if not _is_call(reader, head, group, bool(primes), upper):
         return None
     args = [opaque(reader, part) for part in parts]

@@ -27,7 +27,7 @@ INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
 _DIFFERENTIALS = ("d", r"\mathrm{d}", r"\partial")
 
 
-def unknown_count(index: str) -> Node:
+def unknown_count(index: str = "i") -> Node:
     """The number of terms in a sum whose limits are never given."""
     return sym(f"|{index}|")
 
@@ -118,7 +118,7 @@ def _bind(reader: Reader, kind: Kind, index: Node, relation: Node, upper: Node, 
     elif relation.text == r"\ne":
         relation, excluded = NOTHING, reader.read(relation.args[1])
     usual = (excluded and _usual_range(reader, excluded.text)) or _usual_range(reader, index.text)
-    low, high = usual.args if usual else (ONE, unknown_count((excluded or index).text))
+    low, high = usual.args if usual else (ONE, unknown_count())
     high = high if upper is NOTHING else reader.read(upper)
     if relation.text == "=":
         over = listed(reader.read(relation.args[1]), high)
@@ -321,6 +321,14 @@ def gradient(reader: Reader, item: Node, rest: list[Node]) -> Node:
     return _derivatives(reader, body, variables * (2 if upper.text else 1), "nabla")
 
 
+def _at_parameters(body: Node, parameters: tuple[Node, ...], variables: list[Node]) -> tuple[Node, Node, Node] | None:
+    """The derivative of f(a) in x is that of f(x), at a: the call, the parameter and its value."""
+    for k, (parameter, value) in enumerate(zip(parameters, body.args, strict=True)):
+        if parameter in variables and parameter.kind == "sym" and parameter.text not in body.names:
+            return body.with_args((*body.args[:k], parameter, *body.args[k + 1 :])), parameter, value
+    return None
+
+
 def _derivatives(reader: Reader, body: Node, variables: list[Node], style: str) -> Node:
     variables = [
         sym(v.text) if v.kind == "const" else v.args[0] if v.kind == "transpose" else v
@@ -330,6 +338,11 @@ def _derivatives(reader: Reader, body: Node, variables: list[Node], style: str) 
         return call(r"\partial", body, *variables)
     # The derivative of g(\hat\beta) in \beta is taken first, and then evaluated at the hat.
     points: dict[Node, Node] = {}
+    name = body.text.partition("(")[0]
+    parameters = reader.context.functions.get(name, ()) if body.kind == "call" else ()
+    if len(parameters) == len(body.args) and (moved := _at_parameters(body, parameters, variables)):
+        inner = _derivatives(reader, moved[0], variables, style)
+        return Node("at", (inner, *moved[1:]))
     for variable in variables:
         plain = variable if variable.kind == "idx" else symbols(variable)[0]
         if body.kind == "call" and plain.text not in body.names:

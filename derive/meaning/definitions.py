@@ -16,7 +16,6 @@ from derive.notation.tree import (
     mul,
     power,
     rational,
-    size,
     substitute,
     sym,
     unique,
@@ -69,10 +68,27 @@ def instance_of(definition: Definition, node: Node) -> Node | None:
 
 def expand(tree: Node, definitions: Sequence[Definition]) -> Node:
     """Unfold every definition, the later of two with one head first, and none inside itself."""
-    return _Expansion(definitions).of(tree, (), frozenset()) if definitions else tree
+    return Expansion(definitions).whole(tree)
 
 
-class _Expansion:
+def _too_large() -> LimitError:
+    return LimitError(f"the definitions unfold past the limit of {limits.TREE_NODES:,} terms")
+
+
+def _check_size(tree: Node, sizes: dict[int, int]) -> int:
+    """Shared parts are counted once and then looked up, so a vast tree is refused quickly."""
+    count = 1
+    for arg in tree.args:
+        count += (sizes.get(id(arg)) or _check_size(arg, sizes)) if arg.args else 1
+    if count > limits.TREE_NODES:
+        raise _too_large()
+    sizes[id(tree)] = count
+    return count
+
+
+class Expansion:
+    """Remembers its results, since edits of one formula share most of their parts."""
+
     def __init__(self, definitions: Sequence[Definition]) -> None:
         self.by_kind: dict[str, list[Definition]] = {}
         for definition in reversed(definitions):
@@ -80,19 +96,33 @@ class _Expansion:
         self.by_kind["sym"] = [
             d for kind in ("sym", "idx", "call") for d in self.by_kind.get(kind, ())
         ]
-        self.nodes = 0
+        self.is_idle = not definitions
+        self.done: dict[tuple[Node, tuple[Node, ...], frozenset[str]], Node] = {}
+
+    def whole(self, tree: Node) -> Node:
+        if self.is_idle:
+            return tree
+        unfolded = self.of(tree, (), frozenset())
+        _check_size(unfolded, {})
+        return unfolded
 
     def of(self, node: Node, active: tuple[Node, ...], bound: frozenset[str]) -> Node:
+        if not node.args and node.kind != "sym" and node.kind != "call":
+            return node
+        key = (node, active, bound)
+        found = self.done.get(key)
+        if found is None:
+            found = self.done[key] = self._unfold(node, active, bound)
+        return found
+
+    def _unfold(self, node: Node, active: tuple[Node, ...], bound: frozenset[str]) -> Node:
         for definition in self.by_kind.get(node.kind, ()):
             if definition.head in active or node.text in bound:
                 continue
             body = instance_of(definition, node)
             if body is not None:
-                self.nodes += size(body)
-                if self.nodes > limits.TREE_NODES or len(active) > limits.NESTING // 4:
-                    raise LimitError(
-                        f"the definitions unfold past the limit of {limits.TREE_NODES:,} terms"
-                    )
+                if len(active) > limits.NESTING // 4:
+                    raise _too_large()
                 if node.kind == "call" and node != definition.head:
                     # Its arguments may call the same function, as in f(f(x)).
                     body = (

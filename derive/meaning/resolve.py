@@ -230,7 +230,8 @@ def _root(reader: Reader, syntax: Node) -> Node:
 
 def _table(reader: Reader, syntax: Node) -> Node:
     rows = [[applications.opaque(reader, entry) for entry in row.args] for row in syntax.args]
-    is_plain = len({len(row) for row in rows}) == 1 and not syntax.has("dots", "rel", "word")
+    kinds = {entry.kind for row in syntax.args for entry in row.args}
+    is_plain = len({len(row) for row in rows}) == 1 and "rel" not in kinds and not syntax.has("dots", "word")
     if is_plain and "cases" not in syntax.style:
         table = syntax.with_args(listed(*row) for row in rows)
         return Node("det", (table,)) if syntax.style == "vmatrix" else table

@@ -48,11 +48,15 @@ class Shapes:
         self.assigned: dict[str, Shape] = {}
         self.same_as = dict(sizes or {})
         self.unknowns = 0
+        self.ones: list[str] = []
+        # Keyed by identity, since two identity matrices that look alike may differ in size.
+        self.done: dict[int, tuple[Node, Shaped]] = {}
+        self.earlier: Mapping[int, tuple[Node, Shaped]] = {}
 
     def copy(self) -> "Shapes":
         other = Shapes(self.declared)
         other.assigned, other.same_as = dict(self.assigned), dict(self.same_as)
-        other.unknowns = self.unknowns
+        other.unknowns, other.earlier = self.unknowns, self.done
         return other
 
     def dimension(self, name: str) -> str:
@@ -66,11 +70,25 @@ class Shapes:
     def of_name(self, name: str) -> Shape:
         return self.settled(self.assigned.get(name, SCALAR))
 
+    def align_ones(self) -> None:
+        """A vector of ones whose length nothing settles is as long as the others."""
+        lengths = sorted(map(self.dimension, self.ones), key=lambda length: length[0] == "?")
+        for length in lengths[1:]:
+            if self.dimension(length)[0] == "?":
+                self._unify(lengths[0], length)
+
     def make_square(self, name: str) -> None:
         self._unify(*self.of_name(name))
 
     def explicit(self, tree: Node) -> Shaped:
         """The tree with inverses, determinants, identities and scalar groups spelled out."""
+        if id(tree) in self.earlier:
+            return self.earlier[id(tree)][1]
+        result = self._explicit(tree)
+        self.done[id(tree)] = (tree, result)
+        return result
+
+    def _explicit(self, tree: Node) -> Shaped:
         kind = tree.kind
         if kind in ("sym", "idx", "call"):
             return self._leaf(tree)
@@ -111,13 +129,14 @@ class Shapes:
 
     def _leaf(self, node: Node) -> Shaped:
         name = node.text
-        if node.kind == "sym" and name not in self.declared:
+        if node.kind == "sym" and (name not in self.declared or (name != "I" and self.declared[name] != SCALAR)):
             if match := IDENTITY.fullmatch(name):
                 size = self._fresh((match[1] if match[1] and match[1].isalnum() else "?", "?="))
                 return Node("identity", (), size[0], span=node.span), size
             if match := ONES.fullmatch(name):
                 length = match[1] or match[2]
                 size = self._fresh((length if length and length.isalnum() else "?", "1"))
+                self.ones.append(size[0])
                 return Node("ones", (), size[0], span=node.span), size
         if node.kind == "call":
             node = node.map(lambda arg: self.explicit(arg)[0])
@@ -155,6 +174,8 @@ class Shapes:
 
     def _product(self, tree: Node) -> Shaped:
         """A row that cannot continue the product so far starts an inner product of its own."""
+        if tree.args[-1] == ZERO:
+            return ZERO, SCALAR
         scalars: list[Node] = []
         runs: list[tuple[list[Node], Shape]] = []
         for factor, shape in map(self.explicit, tree.args):
@@ -246,6 +267,7 @@ def involves_matrices(trees: list[Node], declared: Mapping[str, Shape]) -> bool:
     return any(
         node.kind in ("matrix", "transpose", "trace", "det", "inverse")
         or node.text == "norm"
+        or (node.kind == "rel" and ("succ" in node.text or "prec" in node.text))
         or declared.get(node.text, SCALAR) != SCALAR
         for tree in trees
         for node in tree.walk()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from itertools import chain
+from operator import attrgetter, is_
 from typing import Literal
 
 Span = tuple[int, int]
@@ -34,7 +36,7 @@ MOMENTS = frozenset({"expect", "var", "cov"})
 class Node:
     """One node. `style` (the author's spelling) and `span` stay out of equality."""
 
-    __slots__ = ("_hash", "_names", "args", "kind", "span", "style", "text")
+    __slots__ = ("_hash", "_names", "_nodes", "args", "kind", "span", "style", "text")
 
     def __init__(
         self,
@@ -51,6 +53,7 @@ class Node:
         self.span = span
         self._hash = 0
         self._names: frozenset[str] | None = None
+        self._nodes: list[Node] | None = None
 
     def __eq__(self, other: object) -> bool:
         return self is other or (
@@ -96,26 +99,36 @@ class Node:
 
     def map(self, change: Callable[[Node], Node]) -> Node:
         """This node with each argument changed; the same object if none was."""
-        args = [change(arg) for arg in self.args]
-        for old, new in zip(self.args, args, strict=True):
-            if old is not new:
-                return self.with_args(args)
-        return self
+        args = tuple([change(arg) for arg in self.args])
+        if all(map(is_, args, self.args)):
+            return self
+        return Node(self.kind, args, self.text, self.style, self.span)
 
     def walk(self) -> Iterator[Node]:
         """Every node, parents first and in reading order."""
-        stack = [self]
-        while stack:
-            node = stack.pop()
-            yield node
-            if node.args:
-                stack += node.args[::-1]
+        if not self.args:
+            return iter((self,))
+        if self._nodes is None:
+            self._nodes = nodes = []
+            stack = list(self.args[::-1])
+            while stack:
+                node = stack.pop()
+                nodes.append(node)
+                if node._nodes is not None:
+                    nodes += node._nodes
+                elif node.args:
+                    stack += node.args[::-1]
+        return chain((self,), self._nodes)
 
     def has(self, *kinds: str) -> bool:
-        return any(node.kind in kinds for node in self.walk())
+        return not set(kinds).isdisjoint(map(_KIND, self.walk()))
 
     def contains(self, part: Node) -> bool:
-        return any(node == part for node in self.walk())
+        kind = part.kind
+        return part in [node for node in self.walk() if node.kind == kind]
+
+
+_KIND = attrgetter("kind")
 
 
 def sym(name: str) -> Node:
@@ -235,7 +248,7 @@ def rational(node: Node) -> Fraction | None:
 
 
 def size(node: Node) -> int:
-    return sum(1 for _ in node.walk())
+    return len(list(node.walk()))
 
 
 def unique(nodes: Iterable[Node]) -> list[Node]:

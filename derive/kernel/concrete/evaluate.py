@@ -196,6 +196,7 @@ class Scope:
         args = [entry for arg in node.args for entry in entries(self.value(arg))]
         if self.instance.data is not None:
             raise Missing(node.text)
+        self.instance.spend(8)
 
         def one(position: tuple[int, ...]) -> Value:
             def weight(k: int) -> int:
@@ -228,6 +229,7 @@ class Scope:
         return +source.e if node.text == "e" else +source.pi
 
     def product(self, node: Node) -> Value:
+        self.instance.spend(2)
         result = self.value(node.args[0])
         for factor in node.args[1:]:
             result = result * self.value(factor)

@@ -22,6 +22,7 @@ from derive.notation.tree import MOMENTS, Node
 _HOLDS = {"=": (0,), "<": (-1,), ">": (1,), r"\le": (-1, 0), r"\ge": (0, 1), r"\ne": (-1, 1)}
 _MOST_STEPS = 30
 _MOST_CELLS = 40
+_UNRESOLVED = 1e-22
 
 
 def holds(scope: Scope, statement: Node) -> bool:
@@ -30,6 +31,8 @@ def holds(scope: Scope, statement: Node) -> bool:
         return all(results) if statement.kind == "and" else any(results)
     left, right = map(scope.value, statement.args)
     sign = statement.text
+    if scope.instance.is_approximate and all(abs(a + -b) < _UNRESOLVED for a, b in _pairs(left, right)):
+        right = left
     if sign in DEFINITE:
         gap = plus((left, -right) if "succ" in sign else (right, -left))
         return is_definite(gap, not sign.endswith("eq"))
@@ -79,6 +82,7 @@ def _is_random(node: Node, random: frozenset[str]) -> bool:
 
 
 def _residuals(instance: Instance) -> list[Value]:
+    instance.spend(4 * len(instance.memo) + 20)
     instance.memo.clear()
     found = []
     for equation in instance.setting.equations:
@@ -151,18 +155,30 @@ def _newton_step(columns: list[list[Value]], residuals: list[Value]) -> list[Val
     return [changes.get(k, 0) for k in range(width)]
 
 
+def _settle_values(instance: Instance) -> set[str]:
+    """An equation such as `x = 0` needs no solving."""
+    setting, settled = instance.setting, set()
+    for name, value in (equation.args for equation in setting.equations):
+        is_plain = name.kind == "sym" and name.text not in (*setting.random, *setting.shapes.assigned)
+        if is_plain and not value.names and not value.has("call") and not instance.rough:
+            instance.cells[name.text, (), None] = Scope(instance, {}, None).value(value)
+            settled.add(name.text)
+    return settled
+
+
 def _solve(instance: Instance) -> None:
+    setting = instance.setting
+    settled = _settle_values(instance)
     residuals = _residuals(instance)
     if not any(residuals):
         return
-    setting = instance.setting
     names = list(dict.fromkeys(name for name, _, _ in instance.cells))
     instance.random.shuffle(names)
     # A symbol that stands alone on one side is the natural one to solve for.
     alone = {
         setting.entries.get(side.text, side.text) for e in setting.equations for side in e.args
     }
-    fixed = setting.integers | {choice.args[0].args[0].text for choice in setting.choices}
+    fixed = settled | setting.integers | {choice.args[0].args[0].text for choice in setting.choices}
     cells = [
         cell for cell in instance.cells if cell[0] not in fixed and not cell[0].startswith("?")
     ]
@@ -188,6 +204,7 @@ def _iterate(instance: Instance, changes: dict[Cell, Value]) -> None:
     cells = list(changes)
     for _ in range(_MOST_STEPS):
         residuals = _move(instance, changes)
+        instance.is_approximate = not all(is_exact(instance.cells[cell]) for cell in cells)
         if not any(residuals) or _snap(instance, cells):
             return
         instance.cells.update(

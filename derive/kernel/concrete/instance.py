@@ -20,6 +20,9 @@ from derive.notation.tree import Node, rational
 Cell = tuple[str, tuple[Any, ...], Any]
 
 
+_INSTANCES_OF_WORK = 4
+
+
 class Style(NamedTuple):
     """A way of drawing numbers. Claims fail in different corners, so we try several."""
 
@@ -84,13 +87,17 @@ class Instance:
         self.hidden: dict[Any, Any] = {}
         self.memo: dict[Any, Value] = {}
         self.is_model = False  # Whether an integral was replaced by a sum over a few points.
+        self.is_approximate = False  # Whether its facts were solved numerically.
         self.work = 0
         self._evaluate = evaluate
         self._drawing: set[str] = set()
 
     def spend(self, work: int) -> None:
         self.work += work
-        if self.work > limits.EVALUATION_WORK and self.data is None:
+        setting = self.setting
+        setting.evaluated += work
+        most = limits.EVALUATION_WORK * setting.effort
+        if (self.work > most or setting.evaluated > _INSTANCES_OF_WORK * most) and self.data is None:
             raise LimitError(
                 f"evaluating passes the limit of {limits.EVALUATION_WORK:,} operations"
             )
@@ -109,7 +116,10 @@ class Instance:
         name = self.setting.shapes.dimension(name)
         if name.isdigit() and int(name) > 12 and self.data is None:
             raise LimitError("a matrix passes the limit of 12 rows or columns for evaluation")
-        return int(name) if name.isdigit() else int(self.cell((name, (), None)))
+        size = int(name) if name.isdigit() else int(self.cell((name, (), None)))
+        if size < 1:
+            raise Undefined
+        return size
 
     def _draw(self, name: str) -> Value:
         setting, random = self.setting, self.random
@@ -121,7 +131,10 @@ class Instance:
         if is_count:
             value = self._count()
         elif name in setting.indices:
-            value = random.randint(1, min(map(self.dimension, self._plain_counts), default=3))
+            counts = [count for count in self._plain_counts if count not in self._drawing]
+            self._drawing.add(name)
+            value = random.randint(1, min(map(self.dimension, counts), default=3))
+            self._drawing.discard(name)
         elif is_whole:
             value = random.randint(0 if name in setting.naturals else -3, 7)
         else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import cycle, islice
 
+from derive.errors import LimitError
 from derive.kernel.concrete import instance as styles
 from derive.kernel.concrete.evaluate import Scope, evaluate
 from derive.kernel.concrete.fitting import fit, holds
@@ -47,7 +48,7 @@ def trials(
 
 def fits(instance: Instance, claim: Node) -> bool:
     """Whether another claim about the same symbols holds on this instance."""
-    instance.work = 0
+    instance.work = instance.setting.evaluated = 0
     try:
         return holds(Scope(instance, {}, None), claim)
     except NO_VALUE:
@@ -58,7 +59,7 @@ def gap(instance: Instance, claim: Node) -> Fraction | None:
     """Left minus right on this instance, with the entries of a matrix mixed into one number."""
     if claim.kind != "rel":
         return None
-    instance.work = 0
+    instance.work = instance.setting.evaluated = 0
     try:
         difference = entries(Scope(instance, {}, None).value(sub(*claim.args)))
         total = sum((k + 1) * plain(entry) for k, entry in enumerate(difference))
@@ -70,8 +71,13 @@ def gap(instance: Instance, claim: Node) -> Fraction | None:
 def counterexample(found: Instance) -> Counterexample:
     """The failure again in small numbers, if that can be had."""
     setting = found.setting
+    setting.effort, setting.evaluated, found.work = 1, 0, 0
     simple = trials(setting, 2 * len(_SIMPLE), _SIMPLE, found.rough)
-    instance = next((instance for instance, held in simple if not held), found)
+    try:
+        instance = next((instance for instance, held in simple if not held), found)
+    except LimitError:
+        instance = found
+    setting.evaluated = 0
     scope = Scope(instance, {}, None)
     claim = setting.claim
     sides = [show(scope.value(side)) for side in claim.args] if claim.kind == "rel" else []

@@ -29,13 +29,13 @@ class Eliminator:
         if not equations:
             return
         present = {part for goal in goals for atom in goal.atoms() for part in atom.parts}
-        equation = min(equations, key=lambda candidate: present.isdisjoint(candidate.atoms()))
+        equation = min(equations, key=lambda e: (not _is_value(e), present.isdisjoint(e.atoms())))
         rest = [other for other in equations if other is not equation]
         moves = (
             self._matrix_moves(equation) if equation.has_words else self._moves(equation, present)
         )
         for count, (change, further) in zip(range(_MOST_MOVES), moves, strict=False):
-            self.branches += count > 0
+            self.branches += count > 0 or bool(further)
             if self.branches > _MOST_BRANCHES:
                 return
             rules = dict(self.algebra.word_rules)
@@ -160,6 +160,12 @@ class Eliminator:
             return substitute(poly, {}, reduced)
 
         return change
+
+
+def _is_value(equation: Poly) -> bool:
+    """Whether it sets one symbol to a number."""
+    varying = [powers for powers, word in equation.terms if powers or word]
+    return len(varying) == 1 and len(varying[0]) == 1 and varying[0][0][1] == 1
 
 
 def _is_curved(equation: Poly) -> bool:

@@ -235,7 +235,7 @@ class Algebra:
 
     def spend(self, work: int) -> None:
         self.work += work
-        if work > limits.TERM_PRODUCTS or self.work > limits.ALGEBRA_WORK:
+        if work > limits.TERM_PRODUCTS or self.work > limits.ALGEBRA_WORK * self.setting.effort:
             raise LimitError(f"the algebra passes the limit of {limits.TERM_PRODUCTS:,} terms")
 
     def atom(

@@ -63,6 +63,8 @@ def factorise(poly: Poly, fully: bool = False) -> Factors:
     poly = Poly({_divided(monomial, common): c for monomial, c in poly.terms.items()})
     scale: Number = 1
     for factor, count in irreducible_factors(poly) if fully else [(poly, 1)]:
+        if not factor:
+            raise Unsupported("a division by zero, or the logarithm of zero")
         lead = factor.terms[factor.leading]
         scale *= lead**count
         if factor.number is None:

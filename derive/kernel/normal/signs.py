@@ -35,6 +35,8 @@ def multiplied(first: int, second: int) -> int:
 
 def added(signs: Iterable[int]) -> int:
     def plus(first: int, second: int) -> int:
+        if NIL in (first, second):
+            return second if first == NIL else first
         both = first | second
         return ANY if both & POSITIVE and both & NEGATIVE else both & ~NIL | first & second & NIL
 

@@ -23,6 +23,9 @@ def substitute(
         if part.name.startswith("#")
     }
     rebuilt: dict[Atom, Poly] = dict(changes)
+    first = next(poly.atoms(), None)
+    if first is None:
+        return rewrite(poly) if rewrite else poly
 
     def touched(atom: Atom) -> bool:
         return bool(rewrite and atom.args) or not atom.parts.isdisjoint(changes)
@@ -50,6 +53,7 @@ def substitute(
 
     def of_poly(old: Poly) -> Poly:
         parts = []
+        first.algebra.spend(4 * len(old.terms))
         for (powers, word), coefficient in old.terms.items():
             if not any(touched(atom) for atom, _ in powers) and not any(map(touched, word)):
                 parts.append(Poly({(powers, word): coefficient}))
