@@ -122,18 +122,36 @@ class Board:
         """A claim, which follows from the context and the equations that it is `using`."""
         written = self.slip(self.count + 1, formula) if self.slip else formula
         verdict = self.judge(written, using)
-        if written is not formula:
-            self._slipped_at = self.count + 1
-        if not (verdict.confirmed if written is formula else verdict.status == "wrong"):
+        if written is formula:
+            return self._record(formula, rule, reason, verdict, boxed)
+        self._slipped_at = self.count + 1
+        if verdict.status != "wrong":
+            raise Stuck("the slip changes nothing")
+        if written.args[0].kind in ("call", "deriv"):
+            head, body = self.as_read(_ends(written)).args
+            # Later steps go on from the slip, as a student would.
+            self.context = self.context.defining(Definition(head, body))
+        return self.write(written, rule, reason, verdict, boxed)
+
+    def show_each(
+        self, claims: list[Node], rule: str, reason: Phrase, premises: list[Node]
+    ) -> Step:
+        """Several claims in one step, each following from its own premise."""
+        if len(claims) == 1:
+            return self.show(claims[0], rule, reason, premises)
+        verdict = weakest(
+            self.judge(claim, [own]) for claim, own in zip(claims, premises, strict=True)
+        )
+        return self._record(joined("and", claims), rule, reason, verdict)
+
+    def _record(
+        self, formula: Node, rule: str, reason: Phrase, verdict: Verdict, boxed: bool = False
+    ) -> Step:
+        if not verdict.confirmed:
             note = verdict.note and f": {verdict.note}"
             raise Stuck("we could not confirm the next step, {}{}", self.styled(formula), note)
-        fixed = [c for c in verdict.conditions if not self.involves_unknowns(c)]
-        self.provide(*fixed)
-        step = self.write(written, rule, reason, verdict, boxed)
-        if written is not formula and written.args[0].kind in ("call", "deriv"):
-            # Later steps go on from the slip, as a student would.
-            self.context = self.context.defining(Definition(*self.as_read(_ends(written)).args))
-        return step
+        self.provide(*(c for c in verdict.conditions if not self.involves_unknowns(c)))
+        return self.write(formula, rule, reason, verdict, boxed)
 
     def write(
         self, formula: Node, rule: str, reason: Phrase, verdict: Verdict, boxed: bool = False

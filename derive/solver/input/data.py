@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
+from derive import limits
 from derive.errors import DeriveError, did_you_mean
 from derive.kernel.concrete.columns import Column
 from derive.kernel.concrete.instance import Data
@@ -38,6 +39,10 @@ class _Matcher:
         self.symbols = {symbol.text: symbol for symbol in parameters}
         self.values: dict[str, Value] = {}
         self.origins: dict[str, str] = {}
+        self.sizes = {
+            size for shape in context.shapes.values() for size in shape if not size.isdigit()
+        }
+        self.sizes |= {name for over in context.ranges.values() for name in over.names}
 
     def fail(self, cause: str, name: str = "") -> DeriveError:
         return self.keys.error("data", cause, name and f"{name} =")
@@ -54,93 +59,102 @@ class _Matcher:
 
     def read(self) -> None:
         source, path = self.keys.values["data"], self.keys.data_path
-        listed = {
-            name: self._spellings(s) for name, s in self.symbols.items() if self._is_listed(name)
-        }
+        spellings = {name: self._spellings(symbol) for name, symbol in self.symbols.items()}
+        listed = {name: own for name, own in spellings.items() if self._is_listed(name)}
         if path is not None:
-            columns = read_columns(
-                path, listed or {n: self._spellings(s) for n, s in self.symbols.items()}
-            )
-            if missing := [data_key(self.symbols[name]) for name in listed if name not in columns]:
-                raise DeriveError(f"{path}: there is no column for {', '.join(missing)}")
-            for name, column in columns.items():
+            for name, column in read_columns(path, listed or spellings).items():
                 self._store(name, column if listed or len(column) > 1 else column[0])
         elif isinstance(source, Mapping):
             for key, value in source.items():
-                self._read_entry(key, value)
+                self._read_entry(key, value, spellings)
+            return
         elif hasattr(source, "columns"):
             header = list(source.columns)
             for name, position in match_names(list(map(str, header)), listed, "data").items():
-                self._store(name, self._ratios(source[header[position]], str(header[position])))
+                self._store(name, self._numbers(source[header[position]], str(header[position])))
         else:
             raise self.fail("expected a table of values, or the name of a CSV file")
+        if missing := [data_key(self.symbols[name]) for name in listed if name not in self.values]:
+            raise DeriveError(f"{path or 'data'}: there is no column for {', '.join(missing)}")
 
-    def _read_entry(self, key: str, value: Any) -> None:
-        ratios, written = self._ratios(value, key), plain_name(key)
-        named = [name for name, s in self.symbols.items() if written in self._spellings(s)]
+    def _read_entry(self, key: str, value: Any, spellings: dict[str, list[str]]) -> None:
+        numbers, written = self._numbers(value, key), plain_name(key)
+        named = [name for name, own in spellings.items() if written in own]
         named = named or [
-            n
-            for n, s in self.symbols.items()
-            if written.lower() in map(str.lower, self._spellings(s))
+            n for n, own in spellings.items() if written.lower() in map(str.lower, own)
         ]
-        named.sort(key=lambda name: self._is_listed(name) != isinstance(ratios, list))
-        squared = [
-            name for name, s in self.symbols.items() if written == plain_name(data_key(s)) + "^2"
-        ]
-        if not named and squared and isinstance(ratios, tuple) and ratios[0] >= 0:
-            self.values[squared[0]] = power(Fraction(*ratios), Fraction(1, 2))
-        elif not named:
+        named.sort(key=lambda name: self._is_listed(name) != (_depth(numbers) > 0))
+        squared = [name for name, own in spellings.items() if written == own[0] + "^2"]
+        if named and named[0] in self.values:
+            raise self.fail(f"{key} is given twice", key)
+        if named:
+            self._store(named[0], numbers)
+        elif squared and not _depth(numbers) and numbers >= 0:
+            self.values[squared[0]] = power(numbers, Fraction(1, 2))
+        elif key in self.sizes:
+            self._store_size(key, numbers)
+        else:
             choices = [data_key(symbol) for symbol in self.symbols.values()]
             hint = (
                 did_you_mean(key, choices)
                 or f" It takes data for: {', '.join(choices) or 'nothing'}."
             )
             raise self.fail(f"the problem has no known quantity {key}.{hint}", key)
-        elif named[0] in self.values:
-            raise self.fail(f"{key} is given twice", key)
-        else:
-            self._store(named[0], ratios)
 
-    def _ratios(self, value: Any, key: str, depth: int = 0) -> Any:
+    def _numbers(self, value: Any, key: str, depth: int = 0) -> Any:
+        """A number, a column of them, or a list of columns."""
+        value = value.to_numpy() if hasattr(value, "to_numpy") else value
         value = value.tolist() if hasattr(value, "tolist") else value
-        if isinstance(value, list | tuple | range) and depth < 2:
-            if not value:
-                raise self.fail(f"{key} is empty", key)
+        if not isinstance(value, list | tuple | range) or depth > 1:
+            return exactly(Fraction(*self._ratio(value, key)))
+        if not value:
+            raise self.fail(f"{key} is empty", key)
+        if any(isinstance(item, list | tuple) or getattr(item, "ndim", 0) for item in value):
             return [
-                self._ratios(item, f"entry {k} of {key}", depth + 1)
-                for k, item in enumerate(value, 1)
+                self._numbers(row, f"row {k} of {key}", depth + 1) for k, row in enumerate(value, 1)
             ]
-        try:
-            return (int(value), 1) if isinstance(value, int) else ratio(str(value))
-        except ValueError:
-            raise self.fail(f"{key} is {value!r}, which is not a number", key.split()[-1]) from None
+        return Column.of([self._ratio(item, key, k) for k, item in enumerate(value, 1)])
 
-    def _store(self, name: str, ratios: Any) -> None:
-        key, shape = data_key(self.symbols[name]), self.context.shapes.get(name, SCALAR)
-        depth = (
-            (shape != SCALAR) + ("1" not in shape) + ("#" in name or name in self.context.random)
-        )
-        if name.count("#") > 1:
+    def _ratio(self, value: Any, key: str, position: int = 0) -> Ratio:
+        try:
+            return ratio(str(int(value) if isinstance(value, bool) else value))
+        except ValueError:
+            place = f"entry {position} of {key}" if position else key
             raise self.fail(
-                f"we take no data for {key}, which has two running indices; write it as a matrix",
-                key,
+                f"{place} is {value!r}, which is not a number", key.split()[-1]
+            ) from None
+
+    def _store_size(self, name: str, number: Any) -> None:
+        if not isinstance(number, int) or not 0 < number <= limits.FILE_BYTES:
+            raise self.fail(f"{name} counts terms, so it must be a positive whole number", name)
+        self.values[name] = number
+
+    def _store(self, name: str, numbers: Any) -> None:
+        key, shape = data_key(self.symbols[name]), self.context.shapes.get(name, SCALAR)
+        is_family = "#" in name or name in self.context.random
+        depth = (shape != SCALAR) + ("1" not in shape) + is_family
+        if name.count("#") > 1 or depth > 2:
+            cause = f"we take no data for {key}, which has too many indices; write it as a matrix"
+            raise self.fail(cause, key)
+        if depth == 1 and _depth(numbers) == 2 and {len(row) for row in numbers} == {1}:
+            numbers = Column.of([Fraction(row[0]).as_integer_ratio() for row in numbers])
+        if _depth(numbers) != depth:
+            raise self.fail(
+                f"{key} must be {('one number', 'a list of numbers', 'a list of rows')[depth]}", key
             )
-        if _depths(ratios) != {depth}:
-            wanted = ("one number", "a list of numbers", "a list of rows", "nothing")[depth]
-            raise self.fail(f"{key} must be {wanted}", key)
-        if depth == 2 and len({len(row) for row in ratios}) > 1:
-            lengths = ", ".join(str(len(row)) for row in ratios[:10])
+        if depth == 2 and len({len(row) for row in numbers}) > 1:
+            lengths = ", ".join(str(len(row)) for row in numbers[:10])
             raise self.fail(f"the rows of {key} have different lengths: {lengths}", key)
-        if depth == 0:
-            self.values[name] = _number(ratios)
+        if name in self.sizes:
+            self._store_size(name, numbers)
         elif shape == SCALAR:
-            self.values[name] = Column.of(ratios)
+            self.values[name] = numbers
         elif depth == 1:
-            self.values[name] = _vector(ratios)
-        elif "1" in shape:
-            self.values[name] = list(map(_vector, ratios))
+            self.values[name] = _vector(numbers)
+        elif is_family:
+            self.values[name] = list(map(_vector, numbers))
         else:
-            self.values[name] = matrix([list(map(_number, row)) for row in ratios])
+            self.values[name] = matrix([[row[k] for k in range(len(row))] for row in numbers])
 
     def _agree(self, size: str, value: int, origin: str) -> None:
         known = int(size) if size.isdigit() else self.values.setdefault(size, value)
@@ -184,9 +198,7 @@ class _Matcher:
         over = self.context.ranges.get(index or "")
         low = rational(over.args[0]) if over and over.kind == "list" else None
         if over is None or low is None:
-            raise self.fail(
-                f"we cannot tell which indices the values of {data_key(self.symbols[name])} belong to"
-            )
+            raise self.fail(f"we cannot tell which indices these belong to: {origin}")
         offsets = [_offset(member) for member in members if index in member.names]
         first = min(1, int(low) + min(offsets))
         count = next((term.text for term in summands(over.args[1]) if term.kind == "sym"), "0")
@@ -204,19 +216,12 @@ def _offset(index: Node) -> int:
     return int(sum(rational(term) or 0 for term in summands(index)))
 
 
-def _depths(ratios: Any) -> set[int]:
-    if not isinstance(ratios, list):
-        return {0}
-    return (
-        {1}
-        if all(type(item) is tuple for item in ratios)
-        else {1 + d for item in ratios for d in _depths(item)}
-    )
+def _depth(numbers: Any) -> int:
+    """0 for a number, 1 for a column, 2 for rows, and 3 for anything else."""
+    if isinstance(numbers, list):
+        return 2 if all(isinstance(row, Column) for row in numbers) else 3
+    return int(isinstance(numbers, Column))
 
 
-def _number(pair: Ratio) -> Value:
-    return exactly(Fraction(*pair))
-
-
-def _vector(pairs: list[Ratio]) -> Value:
-    return matrix([[_number(pair)] for pair in pairs])
+def _vector(column: Column) -> Value:
+    return matrix([[column[k]] for k in range(len(column))])

@@ -126,6 +126,11 @@ class Keys:
         data = self.values.get("data")
         return list(data) if isinstance(data, Mapping) else []
 
+    def single_values(self) -> list[str]:
+        """The names of the data that are one number each."""
+        data = self.values.get("data", {})
+        return [name for name in self.data_names() if isinstance(data[name], int | float | Decimal)]
+
     @property
     def data_path(self) -> Path | None:
         """A file named in a problem file is found beside it."""

@@ -26,26 +26,18 @@ from derive.notation.tree import (
     NOTHING,
     ONE,
     Node,
-    add,
-    fn,
     fresh,
     listed,
-    neg,
-    num,
-    power,
-    rational,
     substitute,
-    summands,
     sym,
     symbols,
 )
-from derive.solver.input import assumptions
+from derive.solver.input import assumptions, models
 from derive.solver.input.data import read_data
 from derive.solver.input.keys import Keys
 
 T = TypeVar("T")
 _IDENTITIES = ("prove", "expand")
-_NOISE = (r"\varepsilon", r"\epsilon", "e", "u")
 
 
 @dataclass(frozen=True)
@@ -125,11 +117,13 @@ class _Builder:
         self._check_keys()
         self._declare()
         formula, *constraints = self._read_formulas()
+        formula = self._read_model(formula) if self.task == "fit" else formula
         self._assume()
-        model = formula if self.task == "fit" else None
         formula, *constraints = self._define([formula, *constraints])
+        model = formula if self.task == "fit" else None
         if model is not None:
-            model, formula = formula, self._squared_residuals(formula)
+            reserved = [*keys.data_names(), *self.over]
+            formula = models.squared_residuals(model, dict(self.context.ranges), reserved)
         trees = [formula, *constraints]
         unknowns = {text: self._unknown(text, trees) for text in self.over}
         self._finish_context(trees, unknowns)
@@ -182,10 +176,7 @@ class _Builder:
             return None
         is_word = re.fullmatch("[A-Za-z]{2,}", text)
         name = sym(rf"\mathrm{{{text}}}") if is_word else self.read("name", text)
-        if name.kind not in ("sym", "const") or name.text in self.context.variables:
-            cause = "the name must be a symbol that the problem does not already use"
-            raise self.keys.error("name", cause, text)
-        return sym(name.text)
+        return sym(name.text) if name.kind == "const" else name
 
     def _symbol(self, key: str, text: str) -> Node:
         node = self.read(key, text)
@@ -245,7 +236,7 @@ class _Builder:
 
     def _define(self, trees: list[Node]) -> list[Node]:
         """Take the definitions from among the facts, and write out those that hold an unknown."""
-        unknown = {name for text in self.over for name in _letters(self.read("over", text))}
+        unknown = self._unknown_names()
         given = set(self.keys.data_names())
         reserved = unknown | {s.text for s in symbols(*trees) if without_index(latex(s)) in given}
         found = {fact: assumptions.as_definition(fact, reserved) for fact in self.context.facts}
@@ -257,29 +248,30 @@ class _Builder:
         )
         return [expand(tree, moving) for tree in trees]
 
-    def _squared_residuals(self, model: Node) -> Node:
+    def _read_model(self, written: Node) -> Node:
+        """The model with its index, or as it stands if it is about vectors."""
         source = self.keys.text("fit")
-        if model.kind != "rel" or model.text != "=":
+        if written.kind != "rel" or written.text != "=":
             raise self.keys.error("fit", "a model is an equation, such as y_i = a + b x_i", source)
-        observed, fitted = model.args
-        members = [node for node in model.walk() if node.kind == "idx"]
-        indices = symbols(*(arg for member in members for arg in member.args))
-        terms = [term for term in summands(fitted) if not self._is_noise(term, bool(indices))]
-        residual = add(observed, *(t.args[0] if t.kind == "neg" else neg(t) for t in terms))
-        if not indices and involves_matrices([model], self.context.shapes):
-            return power(fn("norm", residual), 2)
-        if not indices:
-            raise self.keys.error("fit", "give the data an index, as in y_i = a + b x_i", source)
-        shifts = (rational(term) or 0 for member in members for term in summands(member.args[0]))
-        over = listed(num(1 - min(0, *shifts)), fresh(model.names, "N", "n", "M"))
-        self.update(ranges={indices[0].text: over})
-        return Node("sum", (indices[0], over, power(residual, 2)))
+        index = models.running_index(written.args[0])
+        if index is not None:
+            self.update(ranges={**self.context.ranges, index.text: listed(ONE, sym("N"))})
+            model = self.read("fit", source)
+        elif involves_matrices([written], self.context.shapes):
+            return written
+        else:
+            index = fresh(written.names, "i", "j", "t")
+            numbers = [self.read("data", key).text for key in self.keys.single_values()]
+            model = models.with_index(written, index, {*self._unknown_names(), *numbers})
+        if index.text not in model.args[0].names:
+            raise self.keys.error(
+                "fit", "the left side must hold the data, as in y_i = a + b x_i", source
+            )
+        self.update(ranges={**self.context.ranges, index.text: models.limits_of(model, index)})
+        return model
 
-    def _is_noise(self, term: Node, is_indexed: bool) -> bool:
-        """The error term of a model, unless the user gave data for it or wants it fitted."""
-        name = without_index(term.text)
-        is_error = term.kind == "idx" if is_indexed else term.kind in ("sym", "const")
-        return is_error and name in _NOISE and name not in (*self.keys.data_names(), *self.over)
+    def _unknown_names(self) -> set[str]:
+        return {name for text in self.over for name in _letters(self.read("over", text))}
 
     def _unknown(self, text: str, trees: list[Node]) -> Node:
         node, present = self.read("over", text), symbols(*trees)

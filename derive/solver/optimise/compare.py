@@ -11,7 +11,7 @@ from derive.solver.board import Board, Stuck, unsquared
 from derive.solver.derivation import Phrase, say
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put, settle
 
-_LONGEST_VALUE = 45
+LONGEST_VALUE = 45
 _FAR = tuple(
     map(Fraction, "0 1 -1 2 -2 3 -3 5 -5 10 -10 1/10 -1/10 100 -100 1/1000 -1/1000".split())
 )
@@ -29,7 +29,7 @@ def optimal_value(board: Board, goal: Goal, point: Point) -> None:
             node.kind == "sum" and board.involves_unknowns(node) for node in goal.body.walk()
         )
         value = value_at(board, goal, point)
-        if not is_buried and size(value) <= _LONGEST_VALUE:
+        if not is_buried and size(value) <= LONGEST_VALUE:
             board.show(
                 equal(goal.marked(goal.head), value),
                 "optimal-value",

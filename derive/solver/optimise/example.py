@@ -1,11 +1,13 @@
 """The worked numbers: the general result, evaluated on the user's data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from derive.kernel.concrete.columns import Column
 from derive.kernel.concrete.matrices import Matrix, entries
 from derive.kernel.concrete.numbers import Value
 from derive.kernel.data import Calculator, as_decimal, as_tree, is_tidy
+from derive.meaning.context import Context
 from derive.meaning.names import letter_of, without_index
 from derive.notation.tree import (
     BINDERS,
@@ -35,9 +37,20 @@ class Example:
     def __init__(self, board: Board, calculator: Calculator) -> None:
         self.board, self.calculator = board, calculator
 
+    @property
+    def context(self) -> Context:
+        """Without the definitions of the symbols whose values have been worked out."""
+        context, known = self.board.context, self.calculator.data.values
+        kept = (d for d in context.definitions if d.head.kind != "sym" or d.head.text not in known)
+        return replace(context, definitions=tuple(kept))
+
+    def remember(self, symbol: Node, value: Value) -> None:
+        if symbol.kind == "sym" and unsquared(symbol) == symbol and value is not None:
+            self.calculator.learn(symbol.text, value)
+
     def value(self, node: Node) -> Value:
         """None if the data do not settle it."""
-        return self.calculator.value(unsquared(node), self.board.context)
+        return self.calculator.value(unsquared(node), self.context)
 
     def each(self, node: Node) -> list[Node]:
         """An expression with a running index, for each value of that index, if those are known."""
@@ -54,12 +67,12 @@ class Example:
 
     def holds(self, condition: Node) -> bool | None:
         """Whether the data satisfy a condition, for every value of its index and every outcome."""
-        context, condition = self.board.context, unsquared(condition)
+        context, condition = self.context, unsquared(condition)
         index = next((name for name in context.ranges if name in condition.names), None)
         return self.calculator.holds_throughout(condition, context, index)
 
     def show(self, formula: Node, rule: str, reason: Phrase, boxed: bool = False) -> Step:
-        verdict = self.calculator.judge(self.board.as_read(formula), self.board.context)
+        verdict = self.calculator.judge(self.board.as_read(formula), self.context)
         if not verdict.confirmed:
             raise Stuck("we could not confirm {} on the data", formula)
         return self.board.write(formula, rule, reason, verdict, boxed)
@@ -71,7 +84,7 @@ class Example:
             return None
         if not is_tidy(value):
             return rel(name, r"\approx", as_tree(value, rounded=True))
-        written, context = self.calculator.written(value), self.board.context
+        written, context = self.calculator.written(value), self.context
         folded = self.calculator.folded(unsquared(formula), context) if formula else written
         is_readable = (
             not folded.names and not folded.has("matrix") and size(folded) < _LONGEST_WORKING
@@ -137,6 +150,11 @@ class Example:
                 "add-up",
                 ["Average over the outcomes." if self.calculator.data.outcomes else "Add up."],
             )
+
+    def work_out_names(self) -> None:
+        """Each once, by the formula that the derivation has shown it to equal."""
+        for symbol, formula in self.board.named:
+            self.remember(symbol, self.value(formula))
 
     def named_quantities(self) -> None:
         self.show_values(self.board.named, "evaluate", say("The quantities that we named."))

@@ -80,9 +80,9 @@ class System:
     """The constant Hessian of a quadratic objective, as a scale times its equations' coefficients."""
 
     def __init__(
-        self, board: Board, goal: Goal, slopes: list[Step], rows: list[Row], scales: list[Term]
+        self, board: Board, goal: Goal, slopes: list[Step], rows: list[Row], scale: Term
     ) -> None:
-        self.board, self.goal, self.slopes, self.scale = board, goal, slopes, scales[0]
+        self.board, self.goal, self.slopes, self.scale = board, goal, slopes, scale
         algebra = board.algebra
         self.coefficients = matrix(map(algebra.build, row.coefficients) for row in rows)
         self.matrix = matrix(
@@ -232,7 +232,7 @@ class System:
         known = board.context.defining(Definition(symbol, self._scaled(coefficients)))
         formula = extend(equal(mul(transpose(vector), symbol, vector), doubled), goal.weak, ZERO)
         verdict = board.judge(formula, context=known)
-        if not verdict.confirmed:
+        if verdict.status != "proved":
             return False
         board.write(formula, "sum-of-squares", reason, verdict)
         board.remark(

@@ -3,27 +3,34 @@
 from collections.abc import Sequence
 
 from derive.kernel.data import as_tree, is_tidy
-from derive.kernel.verdict import Verdict
 from derive.meaning.names import accented, without_index
 from derive.notation.tree import (
+    MOMENTS,
     ZERO,
     Node,
+    add,
     equal,
     extend,
+    factors,
     in_brackets,
     joined,
+    mul,
+    neg,
     power,
     rel,
     substitute,
+    summands,
     sym,
 )
-from derive.solver.algebra.linearity import flattened
+from derive.solver.algebra.calculus import derivative
+from derive.solver.algebra.linearity import flattened, with_body
 from derive.solver.board import unsquared
 from derive.solver.derivation import Phrase, Step, say
-from derive.solver.optimise.example import MOST_LISTED, Example
-from derive.solver.optimise.goal import Equation, Goal
+from derive.solver.optimise.example import MOST_LISTED, Example, has_short_numbers
+from derive.solver.optimise.goal import Goal
 from derive.solver.optimise.hessian import System
 from derive.solver.optimise.linear import WIDEST_MATRIX, Solution
+from derive.solver.optimise.opening import residual_symbol
 
 
 def when_flat(solution: Solution) -> Phrase:
@@ -31,164 +38,110 @@ def when_flat(solution: Solution) -> Phrase:
     return say(", as when all the {} are equal", columns[0]) if columns else []
 
 
-def equations_on_data(
-    example: Example, goal: Goal, slopes: Sequence[Step], equations: Sequence[Equation]
-) -> None:
+def slopes_on_data(example: Example, goal: Goal, slopes: Sequence[Step]) -> None:
     board, algebra = example.board, example.board.algebra
     if len(slopes) > WIDEST_MATRIX or goal.is_stage:
         return
-    claims = []
+    checks, claims = [], []
     for slope in slopes:
+        terms = flattened(algebra, slope.right)
         split = algebra.build(
-            sorted(
-                flattened(algebra, slope.right),
-                key=lambda t: not board.involves_unknowns(algebra.built(t)),
-            )
+            sorted(terms, key=lambda t: not board.involves_unknowns(algebra.built(t)))
         )
-        folded = example.calculator.folded(unsquared(split), board.context)
-        if folded.has("sum", "expect", "var", "cov") or any(
-            len(node.text) > 7 for node in folded.walk() if node.kind == "num"
-        ):
+        folded = example.calculator.folded(unsquared(split), example.context)
+        if folded.has("sum", *MOMENTS) or not has_short_numbers(folded):
             return
         # The sums are split in general, and only then replaced by their values.
         board.require(equal(slope.left, split))
-        claims.append((slope.left, split, algebra.tidy(folded)))
-    verdict = example.calculator.judge(
-        board.as_read(joined("and", (equal(s, v) for _, s, v in claims))), board.context
-    )
+        checks.append(equal(split, algebra.tidy(folded)))
+        claims.append(equal(slope.left, algebra.tidy(folded)))
+    verdict = example.calculator.judge(board.as_read(joined("and", checks)), example.context)
     if verdict.confirmed:
         reason = say("The derivative{} {} on these data.", "s" * (len(slopes) > 1), tuple(slopes))
-        board.write(
-            joined("and", (equal(name, value) for name, _, value in claims)),
-            "evaluate",
-            reason,
-            verdict,
-        )
+        board.write(joined("and", claims), "evaluate", reason, verdict)
 
 
-def checks_on_data(
-    example: Example, goal: Goal, system: System, equations: Sequence[Equation]
-) -> None:
-    board = example.board
-    hessian = example.value(system.matrix)
-    if (
-        system.symbol is not None
-        and len(goal.unknowns) == 2
-        and hessian is not None
-        and is_tidy(hessian)
-    ):
-        determinant = example.value(Node("det", (system.matrix,)))
-        verdict = example.calculator.judge(
-            equal(unsquared(system.matrix), as_tree(hessian)), board.context
-        )
-        claims = [
-            equal(system.symbol, as_tree(hessian)),
-            extend(equal(Node("det", (system.symbol,)), as_tree(determinant)), ">", ZERO),
-        ]
-        board.write(
-            joined("and", claims),
-            "evaluate",
-            say("The Hessian is {} definite on these data too.", goal.signed),
-            verdict,
-        )
-    if board.problem.model is not None:
-        _fitted_model(example, goal, board.problem.model)
-    _residuals(example, goal)
+def checks_on_data(example: Example, goal: Goal, system: System) -> None:
+    if system.symbol is not None and len(goal.unknowns) == 2:
+        _hessian(example, goal, system.symbol, system.matrix)
+    if len(goal.unknowns) <= WIDEST_MATRIX:
+        _fitted_model(example, goal)
+        _residuals(example, goal)
 
 
-def _fitted_model(example: Example, goal: Goal, model: Node) -> None:
-    board = example.board
-    values = [example.value(mark) for mark in goal.optima]
-    if (
-        any(value is None for value in values)
-        or len(values) > WIDEST_MATRIX
-        or model.args[0].kind != "idx"
-    ):
+def _hessian(example: Example, goal: Goal, symbol: Node, entries: Node) -> None:
+    value, determinant = example.value(entries), example.value(Node("det", (entries,)))
+    if value is None or not is_tidy(value) or not is_tidy(determinant):
         return
+
+    def claim(name: Node) -> Node:
+        written = example.calculator.written
+        positive = extend(equal(Node("det", (name,)), written(determinant)), ">", ZERO)
+        return joined("and", [equal(name, written(value)), positive])
+
+    # An earlier step has shown that the symbol stands for these entries.
+    verdict = example.calculator.judge(unsquared(claim(entries)), example.context)
+    if verdict.confirmed:
+        reason = say("The Hessian is {} definite on these data too.", goal.signed)
+        example.board.write(claim(symbol), "evaluate", reason, verdict)
+
+
+def _fitted_model(example: Example, goal: Goal) -> None:
+    board, model, algebra = example.board, example.board.problem.model, example.board.algebra
+    if model is None or goal.written.kind != "sum":
+        return
+    values = [example.value(mark) for mark in goal.optima]
     is_rounded = not all(map(is_tidy, values))
     numbers = {
-        unknown: as_tree(value, is_rounded)
+        unknown: as_tree(value, rounded=True) if is_rounded else example.calculator.written(value)
         for unknown, value in zip(goal.unknowns, values, strict=True)
     }
-    members = {
-        node: sym(without_index(node.text))
-        for node in model.walk()
-        if node.kind == "idx" and node.args[0].kind == "sym"
-    }
-    residual = goal.written.args[2].args[0] if goal.written.kind == "sum" else None
-    if residual is None or any(
-        node.kind == "idx" and node not in members for node in residual.walk()
-    ):
-        return
-    algebra = board.algebra
-    terms = [term.times(-1) for term in algebra.terms(residual)[1:]]
-    parts = [_with_number(algebra.built(term), numbers) for term in terms]
-    line = substitute(Node("add", tuple(parts)) if parts[1:] else parts[0], members)
-    fitted = accented(members[model.args[0]], r"\hat")
-    board.write(
-        rel(fitted, r"\approx" if is_rounded else "=", line),
-        "fitted-model",
-        ["The fitted model."],
-        Verdict("given"),
-        boxed=True,
+    observed, *rest = summands(goal.written.args[2].args[0])
+    parts = [algebra.built(term.times(-1)) for term in algebra.terms(add(*rest))]
+    line = add(*(_with_number(part, numbers) for part in parts))
+    members = [node for node in model.walk() if node.kind == "idx"]
+    if all(member.args[0].kind == "sym" for member in members):
+        plain = {member: sym(without_index(member.text)) for member in members}
+        observed, line = substitute(observed, plain), substitute(line, plain)
+    fitted = accented(observed, r"\hat") if observed.kind in ("sym", "idx") else observed
+    is_exact = not is_rounded and fitted != observed
+    board.given(
+        rel(fitted, "=" if is_exact else r"\approx", line), "fitted-model", ["The fitted model."]
     )
+    board.box_last()
 
 
 def _with_number(term: Node, numbers: dict[Node, Node]) -> Node:
-    """A term with its unknown replaced by a number, whose sign moves to the front."""
-    negative = [
-        unknown
-        for unknown, number in numbers.items()
-        if number.kind == "neg" and term.contains(unknown)
-    ]
-    filled = substitute(term, {u: n.args[0] if n.kind == "neg" else n for u, n in numbers.items()})
-    if not negative:
-        return filled
-    return filled.args[0] if filled.kind == "neg" else Node("neg", (filled,))
+    """A term with its unknowns replaced by numbers, whose signs move to the front of a product."""
+    sign, size = (-1, term.args[0]) if term.kind == "neg" else (1, term)
+    top = size.args[0] if size.kind == "div" else size
+    loose = {u: n.args[0] for u, n in numbers.items() if n.kind == "neg" and u in factors(top)}
+    filled = substitute(size, numbers | loose)
+    return filled if sign * (-1) ** len(loose) > 0 else neg(filled)
 
 
 def _residuals(example: Example, goal: Goal) -> None:
-    """For a plain sum of squares: the residuals, and the first-order conditions that they satisfy."""
+    """For a plain sum of squares: the residuals, and the conditions that they satisfy."""
     board, algebra = example.board, example.board.algebra
     terms = algebra.terms(goal.written)
     total = terms[0].factors[-1][0] if len(terms) == 1 and terms[0].factors else ZERO
-    if total.kind != "sum" or total.args[2].kind != "pow" or len(goal.unknowns) > WIDEST_MATRIX:
+    if total.kind != "sum" or total.args[2].kind != "pow":
         return
-    index, _, square = total.args
-    residual = goal.marked(square.args[0])
-    count = example.value(total.args[1].args[1])
+    gap, count = total.args[2].args[0], example.value(total.args[1].args[1])
+    residual = goal.marked(gap)
     values = example.members(residual) if count is not None and count <= MOST_LISTED else None
     if not values or not all(is_tidy(value) and value.denominator < 1000 for value in values):
         return
-    letter = board.fresh(
-        *(name for name in "reus" if f"{name}_{{#}}" not in board.context.variables)
-    )
-    member = Node("idx", (index,), letter.text + "_{#}")
+    member = residual_symbol(board, total.args[:1])
     board.define(member, residual)
-    tests = [
-        algebra.built(t._replace(coefficient=abs(t.coefficient)))
-        for u in goal.unknowns
-        for t in algebra.terms(
-            substitute(
-                algebra.build(
-                    term
-                    for term in flattened(algebra, square.args[0])
-                    if u.text in algebra.built(term).names
-                ),
-                {u: Node("num", (), "1")},
-            )
-        )[:1]
-    ]
-    sums = [
-        total.with_args((*total.args[:2], algebra.tidy(Node("mul", (test, member)))))
-        for test in tests
-    ]
-    sums.append(total.with_args((*total.args[:2], power(member, 2))))
-    claims = [claim for node in sums if (claim := example.worked(node))]
-    vector = in_brackets(map(example.calculator.written, values))
+    columns = [algebra.as_factor(algebra.terms(derivative(algebra, gap, u))) for u in goal.unknowns]
+    columns = [column._replace(coefficient=abs(column.coefficient)) for column in columns]
+    bodies = [mul(*factors(algebra.built(c)) * bool(c.factors), member) for c in columns]
+    claims = [example.worked(with_body(total, body)) for body in (*bodies, power(member, 2))]
     reason = say(
-        "Check: the residuals {} are {}. They satisfy the first-order conditions, and their squares add up to the least sum.",
+        "Check: the residuals {} are {}. They satisfy the first-order conditions, "
+        "and the last sum is the least sum of squares.",
         equal(member, residual),
-        vector,
+        in_brackets(map(example.calculator.written, values)),
     )
-    example.show(joined("and", claims), "check", reason)
+    example.show(joined("and", filter(None, claims)), "check", reason)

@@ -20,7 +20,7 @@ from derive.notation.tree import (
     substitute,
     transpose,
 )
-from derive.solver.algebra.linearity import difference, flattened, single, with_body
+from derive.solver.algebra.linearity import body_of, difference, flattened, single, with_body
 from derive.solver.algebra.terms import Algebra, Term, negated
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Phrase, Step, say
@@ -29,6 +29,7 @@ from derive.solver.optimise.goal import Equation, Point
 from derive.solver.optimise.wording import provided
 
 WIDEST_MATRIX = 4
+ENTRY = "(#)_{{{}}}"  # The template for one entry of a vector.
 
 
 @dataclass
@@ -47,11 +48,22 @@ class Row:
             raise Stuck("the equations are not linear")
         return cls(coefficients, right)
 
+    def is_negative(self, position: int) -> bool:
+        own = self.coefficients[position]
+        return bool(own) and all(term.coefficient < 0 for term in own)
+
+    def negated(self) -> "Row":
+        return Row([negated(own) for own in self.coefficients], negated(self.right))
+
     def formula(self, algebra: Algebra, unknowns: Sequence[Node]) -> Node:
         left = algebra.regrouped(
             {single(u): c for u, c in zip(unknowns, self.coefficients, strict=True) if c}
         )
         return rel(algebra.build(left), "=", algebra.build(algebra.leading_plus(self.right)))
+
+
+def are_coupled(rows: list[Row]) -> bool:
+    return any(c for j, row in enumerate(rows) for k, c in enumerate(row.coefficients) if j != k)
 
 
 class Singular(Exception):
@@ -78,11 +90,9 @@ class LinearSolver:
     def row(self, formula: Node, unknowns: Sequence[Node] | None = None) -> Row:
         return Row.of(self.algebra, difference(self.algebra, formula), unknowns or self.unknowns)
 
-    def solve(self, equations: list[Equation]) -> Solution:
-        rows = [self.row(equation.formula) for equation in equations]
-        if all(
-            not c for j, row in enumerate(rows) for k, c in enumerate(row.coefficients) if j != k
-        ):
+    def solve(self, equations: list[Equation], rows: list[Row] | None = None) -> Solution:
+        rows = rows or [self.row(equation.formula) for equation in equations]
+        if not are_coupled(rows):
             self._separately(equations)
         elif len(rows) == 2:
             self._by_substitution(equations, rows)
@@ -102,6 +112,8 @@ class LinearSolver:
         reason = say(
             "Divide {} by {}", source, divisor if size(divisor) < 14 else "the coefficient"
         )
+        if len(pivot) == 1 and divisor.has("div"):
+            reason = say("Multiply {} by {}", source, self.algebra.built(pivot[0].inverted))
         if sign in (">", "<", r"\ne"):
             is_obvious = not divisor.names or (size(divisor) < 4 and not divisor.has("sum"))
             return reason + (
@@ -111,7 +123,9 @@ class LinearSolver:
             )
         if board.involves_unknowns(divisor):
             raise Stuck("the divisor {} may be zero", divisor)
-        condition = rel(divisor, {r"\ge": ">", r"\le": "<"}.get(sign, self.wanted), ZERO)
+        plain = self.algebra.divided(pivot, self.algebra.common_factor(pivot, lambda _: False))
+        wanted = {r"\ge": ">", r"\le": "<"}.get(sign, self.wanted)
+        condition = rel(self.algebra.build(plain), wanted, ZERO)
         board.provide(condition)
         return reason + say(", {}", provided(board, condition))
 
@@ -253,13 +267,14 @@ class LinearSolver:
     def _by_matrix(self, equations: list[Equation], rows: list[Row]) -> None:
         board, count = self.board, str(len(rows))
         vector, (left, right) = column(self.unknowns), self.as_matrices(rows)
-        definitions = _outer_products(board, left, right) if len(rows) > WIDEST_MATRIX else []
+        is_wide = len(rows) > WIDEST_MATRIX
+        definitions = _outer_products(board, left, right) if is_wide else []
         if definitions:
             left, right = definitions.pop(), definitions.pop()
         shape: Shape = (count, count)
         square, known = (
             board.name(left, "A", "M", "G", shape=shape),
-            board.name(right, "b", "c", "r", "d", shape=(count, "1")),
+            board.name(right, "b", "c", "d", "q", shape=(count, "1")),
         )
         board.given(
             joined("and", [*definitions, equal(square, left), equal(known, right)]),
@@ -269,7 +284,11 @@ class LinearSolver:
         system = board.show(
             equal(mul(square, vector), known),
             "matrix-form",
-            say("The equations are then one matrix equation."),
+            say(
+                "Set each derivative to zero, and split the sums. That is one matrix equation."
+                if is_wide
+                else "The equations are then one matrix equation."
+            ),
             [e.formula for e in equations],
         )
         determinant = Node("det", (square,))
@@ -295,12 +314,12 @@ class LinearSolver:
         board.provisos += [condition] if left.names else []
         self.solution.matrix = square
         self.solution.point = {
-            u: Node("call", (solved,), f"(#)_{{{k}}}") for k, u in enumerate(self.unknowns, 1)
+            u: Node("call", (solved,), ENTRY.format(k)) for k, u in enumerate(self.unknowns, 1)
         }
 
 
 def _outer_products(board: Board, left: Node, right: Node) -> list[Node]:
-    """A wide matrix of sums of products, written as one sum: a definition, the right side and the left."""
+    """A wide matrix of sums of products as one sum: a definition, the right side and the left."""
     algebra = board.algebra
     top, last = left.args[0].args, left.args[-1].args[-1]
     operator = next((node for node in last.walk() if node.kind in ("sum", "expect")), None)
@@ -308,15 +327,7 @@ def _outer_products(board: Board, left: Node, right: Node) -> list[Node]:
         return []
 
     def inside(entry: Node) -> Node:
-        return next(
-            (
-                body
-                for n in entry.walk()
-                if n.kind == operator.kind
-                for body in [n.args[2 if n.kind == "sum" else 0]]
-            ),
-            ONE,
-        )
+        return next((body_of(node) for node in entry.walk() if node.kind == operator.kind), ONE)
 
     weight = inside(top[0])
     entries = column(algebra.tidy(Node("div", (inside(entry), weight))) for entry in top)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from derive.errors import DeriveError
 from derive.kernel.concrete.instance import Data
+from derive.kernel.concrete.matrices import entries
 from derive.kernel.concrete.numbers import Value, inexact
 from derive.kernel.data import Calculator, is_tidy
 from derive.kernel.setting import Setting
@@ -14,6 +15,7 @@ from derive.solver.board import Stuck, unsquared
 from derive.solver.derivation import say
 from derive.solver.optimise.example import MOST_LISTED, Example
 from derive.solver.optimise.goal import Ending, Goal, Point
+from derive.solver.optimise.linear import ENTRY
 from derive.solver.optimise.strategies import optimise
 
 # The value of each unknown at one optimum, or None where the data do not settle it.
@@ -40,6 +42,7 @@ def work(
     if board.problem.data is None:
         return general, _values(example, goal, general)
     example.introduce()
+    example.work_out_names()
     if general.outcome == "undecided":
         return _afresh(example, goal, constraints)
     if broken := next((c for c in board.provisos if example.holds(c) is False), None):
@@ -70,7 +73,7 @@ def _values(example: Example, goal: Goal, ending: Ending) -> list[Values]:
     if ending.numerically:
         found = dict(ending.numerically(example))
         for unknown, value in found.items():
-            example.calculator.learn(goal.marks[unknown].text, value)
+            example.remember(goal.marks[unknown], value)
         return [found | {u: example.value(v) for point in ending.points for u, v in point.items()}]
     if len(ending.points) == 1:
         return [_of_one(example, goal, ending.points[0])]
@@ -90,7 +93,12 @@ def _values(example: Example, goal: Goal, ending: Ending) -> list[Values]:
 
 def _of_one(example: Example, goal: Goal, point: Point) -> Values:
     has_data = bool(example.calculator.data.values)
-    values, claims = {}, []
+    values: Values = {}
+    claims: list[Node | None] = []
+    if (first := next(iter(point.values()))).text == ENTRY.format(1):
+        # The entries of one solved vector, which is worked out only once.
+        for unknown, entry in zip(point, entries(example.value(first.args[0]))):
+            example.remember(goal.marks[unknown], entry)
     for unknown, formula in point.items():
         mark = goal.marks[unknown]
         if unknown.kind == "idx":
@@ -99,6 +107,7 @@ def _of_one(example: Example, goal: Goal, point: Point) -> Values:
                 claims += map(example.worked, example.each(mark))
             continue
         values[unknown] = value = example.value(mark)
+        example.remember(mark, value)
         if value is not None and (has_data or not is_tidy(value) or formula.kind == "call"):
             claims.append(example.worked(mark, None if formula.kind == "call" else formula))
     if shown := [claim for claim in claims if claim is not None]:

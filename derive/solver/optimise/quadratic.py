@@ -8,75 +8,74 @@ from derive.notation.tree import (
     ZERO,
     Node,
     column,
-    div,
     equal,
     joined,
     mul,
     num,
     power,
     rel,
+    size,
     substitute,
 )
-from derive.solver.algebra.linearity import flattened, single
-from derive.solver.algebra.terms import Term, negated
+from derive.solver.algebra.linearity import body_of, count_of, difference, flattened, single
+from derive.solver.algebra.terms import UNIT, Term
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Phrase, Step, say
-from derive.solver.optimise import degenerate, domain, hessian, least_squares
-from derive.solver.optimise.centring import with_covariances
-from derive.solver.optimise.goal import Ending, Equation, Goal, Point, put, settle
+from derive.solver.optimise import compare, degenerate, domain, hessian, least_squares
+from derive.solver.optimise.centring import Centring, with_covariances
+from derive.solver.optimise.goal import Ending, Equation, Goal, Point, settle
 from derive.solver.optimise.gradient import differentiate
-from derive.solver.optimise.linear import LinearSolver, Row, Singular, Solution
+from derive.solver.optimise.linear import (
+    WIDEST_MATRIX,
+    LinearSolver,
+    Row,
+    Singular,
+    Solution,
+    are_coupled,
+)
 from derive.solver.optimise.wording import by_scaling
 
 
 def solve(board: Board, goal: Goal) -> Ending:
-    if not goal.is_stage:
-        board.section("First-order condition" + "s" * (len(goal.unknowns) > 1))
+    def section(title: str) -> None:
+        if not goal.is_stage:
+            board.section(title)
+
+    section("First-order condition" + "s" * (len(goal.unknowns) > 1))
     slopes = differentiate(board, goal)
-    equations, scales = _normal_equations(board, goal, slopes)
-    wanted = ">" if (scales[-1].coefficient > 0) == (goal.sense > 0) else "<"
+    equations, rows, scale = _normal_equations(board, goal, slopes)
+    wanted = ">" if (scale.coefficient > 0) == (goal.sense > 0) else "<"
     solver = LinearSolver(board, goal.optima, wanted, boxed=not goal.is_stage)
-    rows = [solver.row(equation.formula) for equation in equations]
-    if len(rows) == 2 and goal.body.has("sum") and rows[0].coefficients[1] and not goal.is_stage:
+    if len(rows) == 2 and goal.body.has("sum") and are_coupled(rows) and not goal.is_stage:
         _also_as_matrices(board, goal, equations, *solver.as_matrices(rows))
-    if len(rows) > 1 and not goal.is_stage:
-        board.section("Solving")
-    system = hessian.System(board, goal, slopes, rows, scales)
+    if len(rows) > 1:
+        section("Solving")
+    system = hessian.System(board, goal, slopes, rows, scale)
     try:
-        solution = solver.solve(equations)
+        solution = solver.solve(equations, rows)
     except Singular:
-        if goal.is_stage:
-            raise Stuck(
-                "the equations for {} have no single solution", joined("and", goal.unknowns)
-            ) from None
         return degenerate.in_general(board, goal, system.matrix, system.slope_at_zero)
     unmarked = {mark: unknown for unknown, mark in goal.marks.items()}
     point = {unmarked[mark]: value for mark, value in solution.point.items()}
     if solution.matrix is None:
         _place(board, goal, point)
-    elif goal.domain and not goal.is_stage:
-        raise Stuck("we cannot tell whether this solution satisfies the bounds on the unknowns")
-    if not goal.is_stage:
-        board.section("Is it a {}?", [goal.kind])
+    elif goal.domain or goal.held:
+        raise Stuck("we leave this solution as a matrix, and so can take it no further")
+    section(f"Is it a {goal.kind}?")
     if not system.is_definite(solution):
-        if goal.is_stage:
-            raise Stuck("the objective is not {} in {}", goal.curved, joined("and", goal.unknowns))
         return degenerate.in_general(board, goal, system.matrix, system.slope_at_zero)
     if solution.matrix is not None:
         _settle_entries(board, goal, point)
     elif not goal.is_stage:
-        _optimal_value(board, goal, point, solution)
+        with board.attempt([]):
+            _optimal_value(board, goal, point, solution)
         _without_provisos(board, goal, solution)
     return Ending(
         "unique",
         [point],
-        quantities=[equation.formula for equation in equations],
-        before_solving=partial(
-            least_squares.equations_on_data, goal=goal, slopes=slopes, equations=equations
-        ),
-        after_solving=partial(
-            least_squares.checks_on_data, goal=goal, system=system, equations=equations
-        ),
+        quantities=[row.formula(board.algebra, goal.optima) for row in rows],
+        before_solving=partial(least_squares.slopes_on_data, goal=goal, slopes=slopes),
+        after_solving=partial(least_squares.checks_on_data, goal=goal, system=system),
         when_degenerate=partial(
             degenerate.on_data, goal=goal, hessian=system.matrix, slope=system.slope_at_zero
         ),
@@ -85,80 +84,71 @@ def solve(board: Board, goal: Goal) -> Ending:
 
 def _normal_equations(
     board: Board, goal: Goal, slopes: list[Step]
-) -> tuple[list[Equation], list[Term]]:
+) -> tuple[list[Equation], list[Row], Term]:
     """Each derivative set to zero and arranged, and the factor by which it exceeds its equation."""
     algebra, optima = board.algebra, goal.optima
+
+    def row(terms: list[Term], divisor: Term) -> Row:
+        return Row.of(
+            algebra, flattened(algebra, algebra.build(algebra.divided(terms, divisor))), optima
+        )
+
     marked = [algebra.terms(goal.marked(slope.right)) for slope in slopes]
     every = [term for terms in marked for term in terms]
-    common = algebra.common_factor(
-        every, lambda base: not base.names & {o.text for o in optima} and board.sign(base) == ">"
-    )
-    rows = [
-        Row.of(algebra, flattened(algebra, algebra.build(algebra.divided(terms, common))), optima)
-        for terms in marked
-    ]
-    is_backwards = [
-        bool(row.coefficients[k]) and all(t.coefficient < 0 for t in row.coefficients[k])
-        for k, row in enumerate(rows)
-    ]
-    scale = common.times(-1 if all(is_backwards) else 1)
-    if all(is_backwards):
-        rows = [Row([negated(c) for c in row.coefficients], negated(row.right)) for row in rows]
+    marks = {mark.text for mark in optima}
+    common = algebra.common_factor(every, lambda b: not b.names & marks and board.is_positive(b))
+    rows, scale = [row(terms, common) for terms in marked], common
+    if all(own.is_negative(k) for k, own in enumerate(rows)):
+        rows, scale = [own.negated() for own in rows], common.times(-1)
     premises = [rel(algebra.build(terms), "=", ZERO) for terms in marked]
-    arranged = [row.formula(algebra, optima) for row in rows]
-    are_split = any(
-        node.kind in ("sum", *MOMENTS) and board.involves_unknowns(node)
-        for slope in slopes
-        for node in slope.right.walk()
+    if len(rows) > WIDEST_MATRIX and are_coupled(rows):
+        return [Equation(*pair) for pair in zip(premises, slopes)], rows, scale
+    operators = (
+        node for slope in slopes for node in slope.right.walk() if node.kind in ("sum", *MOMENTS)
     )
-    divisor = common.times(-1 if every and every[0].coefficient < 0 else 1) if are_split else scale
-    reason = say(
-        "Set {} to zero",
-        "the derivative" if len(rows) == 1 else "both" if len(rows) == 2 else "each derivative",
+    are_split = any(map(board.involves_unknowns, operators))
+    divisor = (
+        common.times(-1 if every[0].coefficient < 0 else 1)
+        if are_split and len(rows) < 3
+        else scale
     )
-    reason += by_scaling(algebra, divisor)
+    subject = {1: "the derivative", 2: "both"}.get(len(rows), "each derivative")
+    reason = say("Set {} to zero", subject) + by_scaling(algebra, divisor)
     if not are_split or len(rows) > 2:
-        reason += [
-            "; split the sums, and move" if are_split else "; move",
-            " the known terms to the right.",
-        ]
-        step = board.show(joined("and", arranged), "set-to-zero", reason, premises)
-        return [Equation(part, step) for part in _parts(step)], [scale] * len(rows)
-    divided = [rel(algebra.build(algebra.divided(terms, divisor)), "=", ZERO) for terms in marked]
-    zero = board.show(joined("and", divided), "set-to-zero", [*reason, "."], premises)
-    equations = []
-    for k, part in enumerate(_parts(zero)):
-        row = Row.of(
-            algebra,
-            algebra.divided(flattened(algebra, mul(algebra.built(divisor), part.args[0])), scale),
-            optima,
+        reason += say(
+            "; {} the known terms to the right.",
+            "split the sums, and move" if are_split else "move",
         )
-        step = board.show(
-            row.formula(algebra, optima), "linearity", _splitting(board, part, k, len(rows)), [part]
-        )
-        equations.append(Equation(step.formula, step))
-    return equations, [scale] * len(rows)
-
-
-def _parts(step: Step) -> tuple[Node, ...]:
-    return step.formula.args if step.formula.kind == "and" else (step.formula,)
+        arranged = [own.formula(algebra, optima) for own in rows]
+        equations = Equation.all_of(board.show_each(arranged, "set-to-zero", reason, premises))
+    else:
+        divided = [rel(algebra.build(algebra.divided(t, divisor)), "=", ZERO) for t in marked]
+        zero = board.show_each(divided, "set-to-zero", [*reason, "."], premises)
+        equations = []
+        for k, (part, _) in enumerate(Equation.all_of(zero)):
+            formula = row(algebra.terms(mul(algebra.built(divisor), part.args[0])), scale).formula(
+                algebra, optima
+            )
+            reason = _splitting(board, part, k, len(rows))
+            equations += Equation.all_of(board.show(formula, "linearity", reason, [part]))
+    # Read from the board, so that a planted slip is carried forward.
+    return (
+        equations,
+        [Row.of(algebra, difference(algebra, e.formula), optima) for e in equations],
+        scale,
+    )
 
 
 def _splitting(board: Board, equation: Node, position: int, count: int) -> Phrase:
     algebra = board.algebra
     reason = say("Split the {}sum", ["", "first ", "second "][0 if count == 1 else position + 1])
-    sizes = [
-        algebra.build(algebra.terms(over.args[1]))
-        for over in board.context.ranges.values()
-        if over.kind == "list"
-    ]
-    counted = next(
-        (s for s in sizes for t in flattened(algebra, equation.args[0]) if (s, 1) in t.factors),
-        None,
+    ranges = (node for node in equation.walk() if node.kind == "sum")
+    counts = [algebra.build(count_of(algebra, node)) for node in ranges]
+    bodies = (body_of(node) for node in equation.walk() if node.kind == "sum")
+    has_constant = any(
+        not algebra.built(t).has("idx") for body in bodies for t in algebra.expand(body)
     )
-    if counted is not None and not any(
-        term.factors == ((counted, 1),) for term in algebra.terms(equation.args[0])
-    ):
+    if has_constant and (counted := counts[0]):
         reason += say("; a constant added {} times is {} times the constant", counted, counted)
     else:
         reason += [", and move the known terms to the right"]
@@ -175,7 +165,8 @@ def _also_as_matrices(
     verdict = board.judge(formula, [equation.formula for equation in equations])
     if verdict.confirmed:
         reason = say(
-            "The same in matrix form, with its solution when the determinant, found below, is not zero."
+            "The same in matrix form, with its solution when the determinant, found below, "
+            "is not zero."
         )
         board.write(formula, "matrix-form", reason, verdict)
 
@@ -201,99 +192,65 @@ def _settle_entries(board: Board, goal: Goal, point: Point) -> None:
 
 
 def _optimal_value(board: Board, goal: Goal, point: Point, solution: Solution) -> None:
-    algebra, centring = board.algebra, solution.centring
-    head, (last, *others) = goal.marked(goal.head), list(point)
+    algebra, head = board.algebra, goal.marked(goal.head)
     if not goal.body.has("sum", *MOMENTS):
-        value = board.adviser.simplest(put(goal.body, point))
-        board.show(
-            equal(head, value),
-            "optimal-value",
-            say("Put the solution into {} for the {}.", goal.line, goal.kind),
-        )
+        compare.optimal_value(board, goal, point)
         return
-    squares = [
-        t for t in algebra.terms(put(goal.body, point)) if board.sign(algebra.built(t)) != "="
-    ]
-    if (
-        not others
-        and not any(
-            board.involves_unknowns(b)
-            for t in algebra.terms(goal.body)
-            for b, _ in t.factors
-            if b.kind != "add"
-        )
-        and len(squares) < len(algebra.terms(goal.body))
-    ):
-        board.show(
-            equal(head, algebra.build(squares)),
-            "optimal-value",
-            say("The square in {} vanishes there.", goal.line),
-        )
-        return
+    terms = algebra.terms(goal.body)
+    rest = [term for term in terms if not board.involves_unknowns(algebra.built(term))]
+    if len(terms) == len(rest) + 1 and board.proves(equal(head, algebra.build(rest))):
+        reason = say("The square in {} vanishes there.", goal.line)
+        board.show(equal(head, algebra.build(rest)), "optimal-value", reason)
+    elif len(point) == 1 or solution.centring or goal.body.has(*MOMENTS):
+        _expanded_value(board, goal, point, solution.centring)
+
+
+def _expanded_value(board: Board, goal: Goal, point: Point, centring: Centring | None) -> None:
+    """The objective as a quadratic in the last optimum to be found, and then its value."""
+    algebra, (last, *others) = board.algebra, list(point)
     mark = goal.marks[last]
-    terms = flattened(
-        algebra, substitute(goal.marked(goal.body), {goal.marks[u]: point[u] for u in others})
-    )
-    if others and not centring and not goal.body.has(*MOMENTS):
-        return
+    filled = substitute(goal.marked(goal.body), {goal.marks[u]: point[u] for u in others})
+    terms = flattened(algebra, filled)
     groups = algebra.by_factor(
         centring.in_means(terms) if centring else terms, lambda base: mark.text in base.names
     )
     named = {
         part: centring.in_spreads(rest) if centring else with_covariances(algebra, rest)
-        for part, rest in groups.items()
-    }
-    ordered = dict(sorted(named.items(), key=lambda pair: sum(e for _, e in pair[0].factors)))
-    constant, slope = ordered.get(Term(Fraction(1)), []), ordered.get(single(mark), [])
-    # At the optimum of c + b u + a u^2, the last two terms come to half of b u.
-    gain = (
-        algebra.multiply(
-            [algebra.as_factor(slope).times(Fraction(1, 2))], algebra.terms(point[last])[:1]
+        for part, rest in sorted(
+            groups.items(), key=lambda pair: sum(e for _, e in pair[0].factors)
         )
-        if len(algebra.terms(point[last])) == 1
-        else algebra.terms(div(mul(algebra.build(slope), point[last]), num(2)))
-    )
-    value = algebra.build(algebra.collect([*constant, *gain]))
-    reason = say("The {}: ", goal.kind) + (
+    }
+    # At the optimum of c + b u + a u^2, the last two terms come to half of b u.
+    slope = algebra.as_factor(named.get(single(mark), [])).times(Fraction(1, 2))
+    gain = algebra.multiply([slope], [algebra.as_factor(algebra.terms(point[last]))])
+    value = algebra.build(algebra.collect([*named.get(UNIT, []), *gain]))
+    if size(value) > compare.LONGEST_VALUE:
+        raise Stuck("the value has no short form")
+    reason = say("The {}: ", goal.kind)
+    reason += (
         say("put the formula for {} into {}, expand,", goal.marks[others[0]], goal.line)
         if others
         else say("expand {},", goal.line)
     )
-    board.show(
-        equal(head, algebra.build(algebra.regrouped(ordered)), value),
-        "optimal-value",
-        reason + say(" and substitute for {}.", mark),
-    )
+    claim = equal(goal.marked(goal.head), algebra.build(algebra.regrouped(named)), value)
+    board.show(claim, "optimal-value", reason + say(" and substitute for {}.", mark))
 
 
 def _without_provisos(board: Board, goal: Goal, solution: Solution) -> None:
     """What happens when the last pivot, which is never negative, is zero."""
-    pivot = solution.pivots[-1]
+    pivot, step = solution.pivots[-1], solution.step
     if rel(pivot, ">", ZERO) not in board.provisos or not hessian.is_sum_of_squares(board, goal):
         return
+    flat = rel(pivot, "=", ZERO)
     if len(goal.unknowns) == 1:
-        board.remark(
-            say(
-                "If {}, the objective does not depend on {} at all.",
-                rel(pivot, "=", ZERO),
-                goal.unknowns[0],
-            )
+        board.remark(say("If {}, the objective does not depend on {} at all.", flat, goal.unknowns))
+    elif step and len(solution.pivots) == 2 and step.formula.kind == "and":
+        relation = substitute(step.formula.args[1], {mark: u for u, mark in goal.marks.items()})
+        template = (
+            "If instead {}{}, the Hessian is singular and the {} is not unique: "
+            "every pair with {} does equally well."
         )
-    elif (
-        solution.step is not None
-        and len(solution.pivots) == 2
-        and solution.step.formula.kind == "and"
-    ):
-        relation = substitute(
-            solution.step.formula.args[1], {mark: u for u, mark in goal.marks.items()}
-        )
-        if relation.args[1].names & {unknown.text for unknown in goal.unknowns}:
+        if relation.args[1].names & goal.names:
             board.remark(
-                say(
-                    "If instead {}{}, the Hessian is singular and the {} is not unique: every pair with {} does equally well.",
-                    rel(pivot, "=", ZERO),
-                    least_squares.when_flat(solution),
-                    goal.optimiser,
-                    relation,
-                )
+                say(template, flat, least_squares.when_flat(solution), goal.optimiser, relation)
             )
