@@ -1,0 +1,1 @@
+"""True identities and spoiled twins, labelled without any code from `derive`."""
