@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from zlib import crc32
 
-from derive.notation.tree import Node
+from derive.notation.tree import Node, joined
 from derive.render.layout import typeset_width
 from derive.render.words import tally
 from derive.solver.derivation import Derivation, Figure, Phrase, Reference, Step, Strong
 
 BLANK = "______"
 _WIDEST_INLINE = 42
+_LONGEST_DISPLAY = 600
 _LABELS = {"tested": "Checked on instances, not proved."}
 
 
@@ -95,17 +96,22 @@ def paragraphs(phrase: Phrase) -> list[Block]:
     return blocks + [Block("text", text)] * bool(text)
 
 
-def step_block(step: Step) -> Block:
+def step_blocks(step: Step) -> list[Block]:
+    """One block, or several for a system of equations that is too long to keep on one page."""
     is_rounded = any(r"\approx" in node.text for node in step.formula.walk() if node.kind == "rel")
     label = None if is_rounded or step.rule == "result" else _LABELS.get(step.verdict)
-    return Block(
-        "step",
-        [*step.reason, " " + label] if label else step.reason,
-        step.formula,
-        str(step.number),
-        boxed=step.boxed,
-        continues=step.continues,
-    )
+    is_long = step.formula.kind == "and" and typeset_width(step.formula) > _LONGEST_DISPLAY
+    first, *rest = _in_groups(step.formula.args) if is_long else [step.formula]
+    reason = [*step.reason, " " + label] if label else step.reason
+    return [
+        Block("step", reason, first, str(step.number), boxed=step.boxed, continues=step.continues),
+        *(Block("step", formula=formula, boxed=step.boxed) for formula in rest),
+    ]
+
+
+def _in_groups(parts: Sequence[Node]) -> list[Node]:
+    size = max(1, int(_LONGEST_DISPLAY / max(map(typeset_width, parts))))
+    return [joined("and", parts[k : k + size]) for k in range(0, len(parts), size)]
 
 
 def worked(derivation: Derivation, figure: Figure | None = None) -> Part:
@@ -113,7 +119,7 @@ def worked(derivation: Derivation, figure: Figure | None = None) -> Part:
     for section in derivation.sections:
         blocks += [Block("heading", section.title)] * bool(section.title)
         for item in section.items:
-            blocks += [step_block(item)] if isinstance(item, Step) else paragraphs(item)
+            blocks += step_blocks(item) if isinstance(item, Step) else paragraphs(item)
     blocks += [Block("figure", figure.caption, figure=figure)] if figure else []
     return Part(derivation.title, paragraphs(derivation.statement), blocks)
 

@@ -33,26 +33,30 @@ def complaint(file: FileReport) -> str | None:
     return None if file.steps else NO_MATHEMATICS
 
 
-class Evidence(NamedTuple):
-    label: str
-    text: str
-    is_latex: bool = False
+class Piece(NamedTuple):
+    """A formula, and the words after it. Either may be empty."""
+
+    latex: str = ""
+    words: str = ""
 
 
-def evidence(step: CheckedStep) -> Iterator[Evidence]:
-    """The lines that back a verdict."""
+def evidence(step: CheckedStep) -> Iterator[tuple[str, list[Piece]]]:
+    """The labelled lines that back a verdict."""
     if step.counterexample:
-        values = (f"{name} = {value}" for name, value in step.counterexample.items())
-        yield Evidence("counterexample", "; ".join(values))
-    yield from map(Evidence, ("left side", "right side"), step.sides)
+        values = step.counterexample.items()
+        yield "counterexample", [Piece(name, f" = {value}") for name, value in values]
+    for label, value in zip(("left side", "right side"), step.sides):
+        yield label, [Piece(words=value)]
     if step.conditions:
-        yield Evidence("provided", ", ".join(step.conditions), is_latex=True)
+        yield "provided", list(map(Piece, step.conditions))
     if step.suggestion:
-        yield Evidence("suggestion", step.suggestion, is_latex=True)
+        yield "suggestion", [Piece(step.suggestion)]
 
 
 def _evidence_lines(step: CheckedStep) -> list[str]:
-    return [one_line(f"{item.label}: {item.text}") for item in evidence(step)]
+    return [
+        one_line(f"{label}: {'; '.join(map(''.join, pieces))}") for label, pieces in evidence(step)
+    ]
 
 
 def explained(step: CheckedStep) -> str:
@@ -66,7 +70,10 @@ def summary(report: Report) -> str:
     checked = sum(bool(file.steps) for file in report.files)
     line = f"{counted(checked, 'file')}, {tally({str(v): n for v, n in report.counts.items()})}."
     unreadable = sum(bool(file.error) for file in report.files)
-    return line + f" {counted(unreadable, 'file')} could not be read." * bool(unreadable)
+    empty = len(report.files) - checked - unreadable
+    for count, fate in ((empty, "had no mathematics"), (unreadable, "could not be read")):
+        line += f" {counted(count, 'other file')} {fate}." * bool(count)
+    return line
 
 
 def cropped(excerpt: Excerpt) -> tuple[str, str, str]:

@@ -16,6 +16,10 @@ class Row(NamedTuple):
     left: str
     right: str
 
+    @property
+    def whole(self) -> str:
+        return " ".join(filter(None, self))
+
 
 class _Piece(NamedTuple):
     text: str
@@ -79,7 +83,7 @@ class Breaker:
         if any(self.width(part) > self.room - 7 for part in formula.args):
             chains = [self._chain(part, False) for part in formula.args]
             if not all(chain[0].left for chain in chains):
-                chains = [[Row("", " ".join(row).strip()) for row in chain] for chain in chains]
+                chains = [[Row("", row.whole) for row in chain] for chain in chains]
             for before, after in zip(chains, chains[1:], strict=False):
                 before[-1] = Row(before[-1].left, before[-1].right + closing)
                 after[0] = (
@@ -200,7 +204,7 @@ class Breaker:
 
     def _signed(self, term: Node, plus: str, room: float) -> list[_Piece]:
         inner = term.args[0] if term.kind == "neg" else term
-        sign = self.printer.name("-") + " " if term.kind == "neg" else plus
+        sign = self.printer.name("-") + " " * bool(plus) if term.kind == "neg" else plus
         return _prefixed(sign, self._operand(inner, inner.kind in ("add", "neg"), room - 3, True))
 
     def _operand(self, node: Node, in_brackets: bool, room: float, is_last: bool) -> list[_Piece]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from derive.notation.tree import Node, equal, joined, rel, unique
-from derive.render.document import BLANK, Block, Part, paragraphs, step_block, worked
+from derive.render.document import BLANK, Block, Part, paragraphs, step_blocks, worked
 from derive.solver.derivation import Derivation, Phrase, Step, Strong, say
 
 LEVELS = ("worked", "blanks", "hints", "bare", "mistake")
@@ -24,7 +24,7 @@ def worksheet(derivation: Derivation, level: str) -> Part:
         blocks += [Block("heading", section.title)] * bool(section.title)
         for item in section.items:
             if isinstance(item, Step):
-                blocks.append(hider.block(item, has_room))
+                blocks += hider.blocks(item, has_room)
             elif any(map(_is_conclusion, item)):
                 blocks.append(Block("text", ["What do you conclude?"], space=2 * has_room))
     return Part(derivation.title, statement, blocks)
@@ -115,16 +115,15 @@ class _Hider:
             for part in phrase
         ]
 
-    def block(self, step: Step, has_room: bool) -> Block:
+    def blocks(self, step: Step, has_room: bool) -> list[Block]:
         if step.rule in _STATED or step.formula in self.known:
-            return step_block(step)
+            return step_blocks(step)
         parts = step.formula.args if step.formula.kind == "and" else (step.formula,)
         prompts = unique(prompt for part in parts if (prompt := self._prompt(step, part)))
         formula = joined("and", prompts) if prompts and has_room else None
         lines = 1 + (formula is None or bool(parts[1:]) or step.formula.has("matrix"))
-        return Block(
-            "step", self._hint(step.reason), formula, str(step.number), space=lines * has_room
-        )
+        hint = self._hint(step.reason)
+        return [Block("step", hint, formula, str(step.number), space=lines * has_room)]
 
     def _prompt(self, step: Step, part: Node) -> Node | None:
         """The start of a line, where that only says what is asked for."""

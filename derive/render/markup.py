@@ -61,7 +61,7 @@ class Markup:
         """A block's formula as LaTeX, broken to fit."""
         assert block.formula is not None
         rows = Breaker(self.printer, room - 3 * block.boxed).layout(block.formula, block.continues)
-        body = self.stacked(rows) if rows[1:] else " ".join(rows[0]).strip()
+        body = self.stacked(rows) if rows[1:] else rows[0].whole
         return rf"\boxed{{{body}}}" if block.boxed else body
 
     def stacked(self, rows: list[Row]) -> str:
@@ -164,7 +164,7 @@ class Word(Markup):
         lines = r" \\ ".join(
             f"{left or self._NOTHING} & {self._NOTHING} {right}" for left, right in rows
         )
-        return rf"\begin{{aligned}} {lines} \end{{aligned}}"
+        return rf"\begin{{array}}{{rl}} {lines} \end{{array}}"
 
     def display(self, block: Block) -> str:
         return self._NOTHING * block.continues + self.source(block, self._WIDTH)
@@ -261,7 +261,9 @@ class Typst(Markup):
         return '"' + re.sub(r'["\\]', r"\\\g<0>", one_line(text)) + '"'
 
     def inline(self, source: str) -> str:
-        return f"\0{source}\0"
+        # Pandoc would leave a gap between an operator's name and its bracket, and none before it.
+        spaced = re.sub(r"(?<=[\w})\]]) ?(?=\\operatorname)", r"\\,", source)
+        return "\0" + spaced.replace(r"\operatorname", r"\mathrm") + "\0"
 
     def strong(self, text: str) -> str:
         return f"#strong[{text}];"

@@ -1,0 +1,67 @@
+import re
+
+import pytest
+
+import derive
+from derive.notation.latex import latex
+
+
+def squeezed(text):
+    return re.sub(r"\s|&|\\\\|\\quad \{\}", "", text)
+
+
+def sheet_and_key(derivation, level, path):
+    sheet, key, *_ = derive.handout(derivation, path, level=level)
+    return sheet.read_text(encoding="utf-8"), key.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", derive.examples())
+def test_no_result_is_in_a_students_file(name, solved, tmp_path):
+    derivation = solved(name)
+    question, _ = sheet_and_key(derivation, "bare", tmp_path / "w.tex")
+    results = [
+        squeezed(latex(node.args[-1]))
+        for step in derivation.work.steps
+        if step.boxed or step.rule in ("chain-rule", "power-rule", "gradient", "hessian", "expand")
+        for node in step.formula.walk()
+        if node.kind == "rel"
+    ]
+    # A single symbol or digit is bound to occur somewhere.
+    secrets = [result for result in results if len(result) > 9 and result not in squeezed(question)]
+    for level in ("blanks", "hints", "bare"):
+        sheet, key = sheet_and_key(derivation, level, tmp_path / "w.tex")
+        assert [secret for secret in secrets if secret in squeezed(sheet)] == []
+        assert "tikzpicture" not in sheet
+        assert not re.search("unique global|global m..imisers", sheet)
+        assert "Answer key" in key
+        assert "Answer key" not in sheet
+
+
+@pytest.mark.parametrize("suffix", ["tex", "pdf", "html", "md", "ipynb", "docx", "txt"])
+@pytest.mark.parametrize("level", ["blanks", "hints", "bare"])
+def test_the_number_is_only_in_the_key(level, suffix, text_of, tmp_path):
+    """The mean of the data is 4321."""
+    derivation = derive.solve(minimize=r"\sum_{i=1}^n (x_i-m)^2", over="m", data={"x": [8000, 642]})
+    sheet, *others = derive.handout(derivation, tmp_path / f"w.{suffix}", level=level)
+    assert all("-key" in path.name for path in others)
+    assert "8000" in text_of(sheet)
+    assert "4321" not in text_of(sheet)
+    assert "4321" in text_of(others[0])
+
+
+def test_blanks_leave_prompts_and_room_while_hints_give_only_reasons(solved, tmp_path):
+    blanks, _ = sheet_and_key(solved("least-squares"), "blanks", tmp_path / "w.tex")
+    hints, _ = sheet_and_key(solved("least-squares"), "hints", tmp_path / "w.tex")
+    assert r"\frac{\partial g}{\partial \beta_1} = \dots" in blanks
+    assert r"\vspace" in blanks
+    assert "chain rule" in hints
+    assert r"\partial" not in hints
+
+
+@pytest.mark.parametrize("name", ["least-squares", "best-linear-predictor", "variance-of-the-mean"])
+def test_the_checker_finds_the_slip_that_the_key_names(name, solved, tmp_path):
+    sheet, key = sheet_and_key(solved(name), "mistake", tmp_path / "w.md")
+    (wrong,) = derive.check_text(sheet).wrong
+    before = "\n".join(sheet.splitlines()[: wrong.line])
+    number = re.findall(r"\*\*\((\d+)\)\*\*", before)[-1]
+    assert f"**The wrong step is** ({number})" in key
