@@ -49,6 +49,7 @@ def handout(
     if variants is not None and not 1 <= variants <= limits.VARIANTS:
         raise DeriveError(f"variants: expected between 1 and {limits.VARIANTS}, not {variants}")
     solved = _solved(problems)
+    texts = [str(text or "").strip() for text in (title, course, author, date)]
     contents: dict[Path, bytes] = {}
     sheets = tracked(_sheets(solved, variants, seed, level), variants or 1, "sheet")
     for number, exercises in enumerate(sheets, 1):
@@ -57,7 +58,7 @@ def handout(
         ]
         variant = [f"Variant {number}"] if variants else []
         for is_key, side in enumerate(zip(*parts, strict=True)):
-            heading = Heading(title, course, author, date, tuple(variant + ["Answer key"] * is_key))
+            heading = Heading._make([*texts, (*variant, *["Answer key"] * is_key)])
             document = assembled(
                 heading, side, reveals=bool(is_key) or level in ("worked", "hints")
             )

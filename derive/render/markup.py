@@ -183,7 +183,8 @@ class Markdown(Markup):
     def escaped(self, text: str) -> str:
         # Jupyter finds mathematics after it has read the Markdown, unless a tag splits the dollars.
         entities = escape(text, quote=False).replace("\\", "&#92;")
-        marked = re.sub(r"[`*_\[\]$|~]|(?<!&)#|^[-+](?= )", r"\\\g<0>", entities)
+        marked = re.sub(r"[`*_\[\]$|~]|(?<!&)#|^[-+=]", r"\\\g<0>", entities)
+        marked = re.sub(r"^(\d+)([.)] )", r"\1\\\2", marked)
         return marked.replace(r"\$", r"<span>\$</span>")
 
     def _safe(self, source: str) -> str:

@@ -38,7 +38,7 @@ def steps(derivation: Derivation) -> list[Step]:
     ]
 
 
-def numbers(value: Any, exact: Callable[[Any], object] = Fraction) -> object:
+def numbers(value: Any, exact: Callable[[Fraction], object] = Fraction) -> object:
     """A number or nested lists of them. A vector is one list."""
     if isinstance(value, Matrix):
         value = entries(value) if 1 in value.shape else value.rows
@@ -46,10 +46,10 @@ def numbers(value: Any, exact: Callable[[Any], object] = Fraction) -> object:
         return [numbers(entry, exact) for entry in value]
     if value is None:
         return None
-    return exact(value) if isinstance(value, int | Fraction) else float(value)
+    return exact(Fraction(value)) if isinstance(value, int | Fraction) else float(value)
 
 
-def _json_number(value: int | Fraction) -> int | float:
+def _json_number(value: Fraction) -> int | float:
     # Past 2^53 a float has no fractional part to lose, and past 10^308 it has no value.
     return round(value) if value.denominator == 1 or abs(value) > 2**53 else float(value)
 

@@ -8,7 +8,7 @@ import subprocess
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from derive import files
 from derive.errors import DeriveError
@@ -95,8 +95,8 @@ class Typesetter:
         page = "#set page(width: auto, height: auto, margin: 0pt)"
         return self._compiled(f"{page}\n#image(bytes({Typst().string(svg)}))", "png")
 
-    def _compiled(self, source: str, format: str) -> bytes:
-        result = self._compiler.compile(files.encode(source), format=format, ppi=200)  # type: ignore[call-overload]
+    def _compiled(self, source: str, format: Literal["pdf", "png"]) -> bytes:
+        result = self._compiler.compile(files.encode(source), format=format, ppi=200)
         assert isinstance(result, bytes)
         return result
 

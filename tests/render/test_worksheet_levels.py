@@ -59,9 +59,13 @@ def test_blanks_leave_prompts_and_room_while_hints_give_only_reasons(solved, tmp
 
 
 @pytest.mark.parametrize("name", ["least-squares", "best-linear-predictor", "variance-of-the-mean"])
-def test_the_checker_finds_the_slip_that_the_key_names(name, solved, tmp_path):
+def test_the_key_names_the_first_step_that_differs(name, solved, tmp_path):
     sheet, key = sheet_and_key(solved(name), "mistake", tmp_path / "w.md")
-    (wrong,) = derive.check_text(sheet).wrong
-    before = "\n".join(sheet.splitlines()[: wrong.line])
-    number = re.findall(r"\*\*\((\d+)\)\*\*", before)[-1]
-    assert f"**The wrong step is** ({number})" in key
+    spoiled, correct = (
+        dict(re.findall(r"\*\*\((\d+)\)\*\*.*?\$\$(.*?)\$\$", text, re.DOTALL))
+        for text in (sheet, solved(name).render("markdown"))
+    )
+    first, *carried = (number for number in spoiled if spoiled[number] != correct.get(number))
+    assert f"**The wrong step is** ({first})" in key
+    assert r"\boxed" in spoiled[carried[-1]]
+    assert "The wrong step is" not in sheet
