@@ -1,6 +1,8 @@
 """Break a formula into lines that fit a given width."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.notation.latex import Latex, is_tall, is_tight, needs_brackets
@@ -73,34 +75,31 @@ class Breaker:
     def layout(self, formula: Node, continues: bool = False) -> list[Row]:
         if formula.kind not in ("and", "or"):
             return self._chain(formula, continues)
-        show = self.printer.show
-        joint = (
-            f" {self.printer.words('or')} "
-            if formula.kind == "or"
-            else self.printer.name(r", \qquad ")
-        )
-        opening, closing = (joint.lstrip(), "") if formula.kind == "or" else ("", ",")
+        if formula.kind == "or":
+            opening, closing = f"{self.printer.words('or').lstrip()} ", ""
+            joint = f" {self.printer.words('or')} "
+        else:
+            opening, closing, joint = "", ",", self.printer.name(r", \qquad ")
         if any(self.width(part) > self.room - 7 for part in formula.args):
-            chains = [self._chain(part, False) for part in formula.args]
-            if not all(chain[0].left for chain in chains):
-                chains = [[Row("", row.whole) for row in chain] for chain in chains]
-            for before, after in zip(chains, chains[1:], strict=False):
-                before[-1] = Row(before[-1].left, before[-1].right + closing)
-                after[0] = (
-                    Row(opening + after[0].left, after[0].right)
-                    if after[0].left
-                    else Row("", opening + after[0].right)
-                )
-            return [row for chain in chains for row in chain]
-        lines = _filled(
-            [_Piece(show(part), self.width(part) + 6) for part in formula.args],
-            self.room + 6,
-            joint,
-        )
-        last = len(lines) - 1
-        return [
-            Row("", opening * (k > 0) + line + closing * (k < last)) for k, line in enumerate(lines)
-        ]
+            groups = self._one_below_another(formula.args)
+        else:
+            pieces = [_Piece(self.printer.show(p), self.width(p) + 6) for p in formula.args]
+            groups = [[Row("", line)] for line in _filled(pieces, self.room + 6, joint)]
+        for before, after in pairwise(groups):
+            before[-1] = Row(before[-1].left, before[-1].right + closing)
+            left, right = after[0]
+            after[0] = Row(opening + left, right) if left else Row("", opening + right)
+        return [row for group in groups for row in group]
+
+    def _one_below_another(self, parts: Sequence[Node]) -> list[list[Row]]:
+        """Aligned at their signs if every left side is short, and otherwise at the margin."""
+        chains = [self._chain(part, False) for part in parts]
+        if all(part.kind == "rel" and self._is_short(part.args[0]) for part in parts):
+            return chains
+        return [[Row("", row.whole) for row in chain] for chain in chains]
+
+    def _is_short(self, left: Node) -> bool:
+        return self.width(left) <= self.room * 0.15
 
     def _chain(self, chain: Node, continues: bool) -> list[Row]:
         show, name = self.printer.show, self.printer.name
@@ -117,7 +116,8 @@ class Breaker:
                     ),
                 )
             ]
-        is_beside = continues or self.width(first) <= self.room * 0.3
+        fits = self.width(first) + 3 + max(map(self.width, rest)) <= self.room
+        is_beside = continues or fits or self._is_short(first)
         room = self.room - 3 - (self.width(first) if is_beside and not continues else 0)
         rows = [] if is_beside else self._wrapped("", "", first, room)
         for k, (sign, side) in enumerate(zip(signs, rest, strict=True)):
@@ -143,7 +143,8 @@ class Breaker:
 
     def _pieces(self, node: Node, room: float) -> list[_Piece]:
         """The node as parts between which a line may break."""
-        printer, kind = self.printer, node.kind
+        # However deep it is, a part that takes half a line stays in one piece.
+        printer, kind, room = self.printer, node.kind, max(room, self.room * 0.55)
         whole = [_Piece(printer.show(node), self.width(node))]
         if whole[0].width <= room:
             return whole

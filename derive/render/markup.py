@@ -160,11 +160,9 @@ class Word(Markup):
         return f"**{text}**"
 
     def stacked(self, rows: list[Row]) -> str:
-        # LibreOffice marks an empty cell, or a sign with nothing before it, as an error.
-        lines = r" \\ ".join(
-            f"{left or self._NOTHING} & {self._NOTHING} {right}" for left, right in rows
-        )
-        return rf"\begin{{array}}{{rl}} {lines} \end{{array}}"
+        # LibreOffice shows alignment marks as signs, and a sign with nothing before it as an error.
+        lines = r" \\ ".join(f"{self._NOTHING} {row.whole}" for row in rows)
+        return rf"\begin{{array}}{{l}} {lines} \end{{array}}"
 
     def display(self, block: Block) -> str:
         return self._NOTHING * block.continues + self.source(block, self._WIDTH)

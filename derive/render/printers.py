@@ -1,19 +1,23 @@
 """LaTeX for the page: the same formulas as `notation.latex` prints, spelled for their reader."""
 
+import re
+
 from derive.notation.latex import Latex
 from derive.notation.tree import Node
 
 
 class PageLatex(Latex):
-    def fraction(self, top: str, bottom: str, node: Node) -> str:
-        """A fraction of numbers within a fraction takes a slash, not a second bar."""
-        if node.kind == "div":
-            top, bottom = map(self._storey, node.args, (top, bottom))
-        return super().fraction(top, bottom, node)
+    """A fraction of numbers takes a slash where a bar would be cramped."""
 
-    def _storey(self, node: Node, shown: str) -> str:
-        is_plain = node.kind == "div" and all(arg.kind == "num" for arg in node.args)
-        return "/".join(map(self.show, node.args)) if is_plain else shown
+    def fraction(self, top: str, bottom: str, node: Node) -> str:
+        return super().fraction(_with_slash(top), _with_slash(bottom), node)
+
+    def table(self, rows: list[list[str]], style: str) -> str:
+        return super().table([[_with_slash(entry) for entry in row] for row in rows], style)
+
+
+def _with_slash(source: str) -> str:
+    return re.sub(r"^(-?)\\frac\{(\d+)\}\{(\d+)\}$", r"\1\2/\3", source)
 
 
 class WordLatex(PageLatex):

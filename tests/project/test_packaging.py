@@ -11,9 +11,18 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 def test_every_subpackage_is_listed():
     """An editable install finds one that is left out, and a wheel does not."""
-    folders = {path.parent.relative_to(ROOT) for path in (ROOT / "derive").rglob("*.py")}
+    files = (path for path in (ROOT / "derive").rglob("*") if path.suffix in (".py", ".toml"))
+    folders = {path.parent.relative_to(ROOT) for path in files}
     found = {".".join(folder.parts) for folder in folders} | {"derive.templates"}
     assert set(PROJECT["tool"]["setuptools"]["packages"]) == found
+
+
+def test_every_template_is_packaged():
+    patterns = PROJECT["tool"]["setuptools"]["package-data"]["derive.templates"]
+    packaged = {
+        path for pattern in (*patterns, "*.py") for path in ROOT.glob(f"templates/{pattern}")
+    }
+    assert packaged == set(ROOT.glob("templates/*.*"))
 
 
 def test_the_two_versions_agree():
