@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
-from derive import files, limits
+from derive import __version__, files, limits
 from derive.api.choices import FilePath, one_of, suffix
 from derive.api.progress import tracked
 from derive.checker import report as plain
@@ -47,7 +47,7 @@ class Report(plain.Report):
             case "json":
                 return report_data.as_json(self)
             case "sarif":
-                return report_data.as_sarif(self, shown)
+                return report_data.as_sarif(self, shown, __version__)
             case _:
                 from derive.render.marking import marking_report
 

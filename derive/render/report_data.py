@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from derive import __version__
 from derive.checker.report import CheckedStep, Report
 from derive.render.findings import MEANINGS, complaint, explained, severity
 
@@ -53,7 +52,7 @@ def _result(step: CheckedStep) -> dict[str, Any]:
     }
 
 
-def as_sarif(report: Report, shown: Collection[str]) -> str:
+def as_sarif(report: Report, shown: Collection[str], version: str) -> str:
     rules = [{"id": name, "shortDescription": {"text": MEANINGS[name]}} for name in shown]
     notifications = [
         {
@@ -69,7 +68,7 @@ def as_sarif(report: Report, shown: Collection[str]) -> str:
         "toolExecutionNotifications": notifications,
     }
     run = {
-        "tool": {"driver": {"name": "derive", "version": __version__, "rules": rules}},
+        "tool": {"driver": {"name": "derive", "version": version, "rules": rules}},
         "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
         "results": [_result(step) for step in report.steps if step.verdict in shown],

@@ -7,8 +7,10 @@ import shutil
 import subprocess
 from functools import cached_property
 from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+from zipfile import ZipFile
 
 from derive import files
 from derive.errors import DeriveError
@@ -103,4 +105,16 @@ class Typesetter:
     def docx(self, source: str) -> bytes:
         styles = self._folder and self._folder / "reference.docx"
         own = [f"--reference-doc={styles}"] if styles and styles.exists() else []
-        return self._pandoc(source, f"--from={_WORD_SOURCE}", "--to=docx", *own)
+        return _kept_together(self._pandoc(source, f"--from={_WORD_SOURCE}", "--to=docx", *own))
+
+
+def _kept_together(docx: bytes) -> bytes:
+    """Pandoc adds the Lead In style bare. It must keep a reason on the page of its formula."""
+    bare = re.compile(
+        rb'(w:styleId="LeadIn"[^>]*>(?:\s*<w:(?:name|basedOn|qFormat)\b[^>]*>)*\s*)(?=</w:style>)'
+    )
+    result = BytesIO()
+    with ZipFile(BytesIO(docx)) as old, ZipFile(result, "w") as new:
+        for entry in old.infolist():
+            new.writestr(entry, bare.sub(rb"\1<w:pPr><w:keepNext/></w:pPr>", old.read(entry)))
+    return result.getvalue()

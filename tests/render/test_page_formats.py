@@ -3,6 +3,7 @@ import re
 from html import unescape
 from itertools import cycle, product
 from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import pypandoc
 import pytest
@@ -85,6 +86,15 @@ def test_the_drawn_line_passes_through_the_fitted_point(solved, tmp_path):
     for x, y in (on, (low[0], (low[1] + high[1]) / 2)):
         assert y0 + (y1 - y0) * (x - x0) / (x1 - x0) == pytest.approx(y, abs=0.5)
     assert low[1] > high[1]
+
+
+def test_word_keeps_a_reason_with_its_formula(solved, text_of, tmp_path):
+    (path,) = derive.handout(solved("best-constant"), tmp_path / "w.docx")
+    with ZipFile(path) as archive:
+        styles = ElementTree.fromstring(archive.read("word/styles.xml"))
+    (style,) = (s for s in styles if "LeadIn" in s.attrib.values())
+    assert style.find("{*}pPr/{*}keepNext") is not None
+    assert text_of(path).count('"LeadIn"') == len(solved("best-constant").steps)
 
 
 def test_a_notebook_has_a_cell_for_each_step_and_each_answer(solved, tmp_path):
