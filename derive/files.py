@@ -54,13 +54,12 @@ def write_all(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> li
     import tempfile
 
     sources = [source for source in inputs if source.exists()]
-    for path in contents:
-        if path.is_dir():
-            raise DeriveError(f"{path}: this is a folder; give a file name")
-        if path.exists() and any(path.samefile(source) for source in sources):
-            raise DeriveError(f"{path}: this is one of the inputs; choose another name")
-    path = Path()
     try:
+        for path in contents:
+            if path.is_dir():
+                raise DeriveError(f"{path}: this is a folder; give a file name")
+            if path.exists() and any(path.samefile(source) for source in sources):
+                raise DeriveError(f"{path}: this is one of the inputs; choose another name")
         with ExitStack() as cleanup:
             folders: dict[Path, Path] = {}
             drafts = {}

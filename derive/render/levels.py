@@ -10,7 +10,7 @@ from derive.solver.derivation import Derivation, Phrase, Step, Strong, say
 LEVELS = ("worked", "blanks", "hints", "bare", "mistake")
 _GAP = Node("dots", (), r"\dots")
 # The rules of steps that restate the question.
-_STATED = ("model", "residuals", "objective", "data")
+_STATED = ("model", "residuals", "objective")
 _CONCLUSION = re.compile("optim|minim|maxim|saddle|unique|unbounded")
 _ROOM_FOR_A_PROBLEM = 14
 
@@ -30,13 +30,23 @@ def worksheet(derivation: Derivation, level: str) -> Part:
     return Part(derivation.title, statement, blocks)
 
 
+def _data(derivation: Derivation) -> list[Step]:
+    """The data, or their sums if they are too long to list."""
+    steps = derivation.steps
+    return [s for s in steps if s.rule == "data"] or [s for s in steps if s.rule == "add-up"]
+
+
+def _caption(data: Step) -> Phrase:
+    return data.reason if data.rule == "data" else ["The data add up as follows."]
+
+
 def _question(derivation: Derivation) -> list[Block]:
-    data = [step for step in derivation.steps if step.rule == "data"]
+    data = _data(derivation)
     task = "Give the reason for each step"
     task += ", and say whether an optimum is global." if derivation.optima else "."
     task += " Solve the general problem first, and then use the data." * bool(data)
     return [
-        *(Block("text", step.reason, step.formula) for step in data),
+        *(Block("text", _caption(step), step.formula) for step in data),
         Block("text", [task], space=_ROOM_FOR_A_PROBLEM),
     ]
 
@@ -82,7 +92,8 @@ def _is_name(node: Node) -> bool:
 class _Hider:
     def __init__(self, derivation: Derivation) -> None:
         stated = [part for part in derivation.statement if isinstance(part, Node)]
-        stated += [s.formula for s in derivation.steps if s.rule in _STATED and s.rule != "data"]
+        stated += [s.formula for s in derivation.steps if s.rule in _STATED]
+        self.data = _data(derivation)
         # A number in a reason is a factor or a value that the student is to find.
         self.known = {n for tree in stated for n in tree.walk() if n.names and n.kind != "neg"}
         self.optima = {mark.text for mark in derivation.optima.values()}
@@ -116,6 +127,8 @@ class _Hider:
         ]
 
     def blocks(self, step: Step, has_room: bool) -> list[Block]:
+        if step in self.data:
+            return step_blocks(replace(step, reason=_caption(step)))
         if step.rule in _STATED or step.formula in self.known:
             return step_blocks(step)
         parts = step.formula.args if step.formula.kind == "and" else (step.formula,)

@@ -94,6 +94,7 @@ def test_a_printed_example_can_be_solved(cli):
         (["solve", "absent.toml"], "absent.toml: there is no such file"),
         (["solve", "--minimize", "(x-1", "--over", "x"], "minimize:"),
         (["solve", "best-constant", "-o", "a.tx"], "a.tx: the suffix"),
+        (["solve", "best-constant", "-o", "a" * 300 + ".tex"], "cannot write it"),
         (["solve", *LINE, "--data", "x=[1,2"], "--data x: expected a number"),
         (["solve", *LINE, "--data", "x=1,2", "--data", "x=3,4"], "x is given twice"),
         (["solve", *LINE, "--shapes", "X"], "--shapes X: expected a name and a value"),

@@ -49,6 +49,13 @@ def test_the_number_is_only_in_the_key(level, suffix, text_of, tmp_path):
     assert "4321" in text_of(others[0])
 
 
+@pytest.mark.parametrize("level", ["blanks", "hints", "bare"])
+def test_data_too_long_to_list_are_given_as_sums(level, tmp_path):
+    derivation = derive.solve("least-squares", data={"x": range(1, 101), "y": [1, 3] * 50})
+    sheet, _ = sheet_and_key(derivation, level, tmp_path / "w.tex")
+    assert r"\sum x_i = 5050" in sheet
+
+
 def test_blanks_leave_prompts_and_room_while_hints_give_only_reasons(solved, tmp_path):
     blanks, _ = sheet_and_key(solved("least-squares"), "blanks", tmp_path / "w.tex")
     hints, _ = sheet_and_key(solved("least-squares"), "hints", tmp_path / "w.tex")
