@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from derive.meaning.names import without_index
 from derive.notation.tree import Node, equal, joined, rel, unique
 from derive.render.document import BLANK, Block, Part, paragraphs, step_blocks, worked
 from derive.solver.derivation import Derivation, Phrase, Step, Strong, say
@@ -31,9 +32,15 @@ def worksheet(derivation: Derivation, level: str) -> Part:
 
 
 def _data(derivation: Derivation) -> list[Step]:
-    """The data, or their sums if they are too long to list."""
-    steps = derivation.steps
-    return [s for s in steps if s.rule == "data"] or [s for s in steps if s.rule == "add-up"]
+    """The data, and their sums if some are too long to list."""
+    data = [step for step in derivation.steps if step.rule == "data"]
+    listed = {without_index(name) for step in data for name in step.formula.names}
+    return data + [
+        step
+        for step in derivation.steps
+        if step.rule == "add-up"
+        and any(without_index(name) not in listed for name in step.formula.names if "#" in name)
+    ]
 
 
 def _caption(data: Step) -> Phrase:

@@ -60,6 +60,7 @@ def test_blanks_leave_prompts_and_room_while_hints_give_only_reasons(solved, tmp
     blanks, _ = sheet_and_key(solved("least-squares"), "blanks", tmp_path / "w.tex")
     hints, _ = sheet_and_key(solved("least-squares"), "hints", tmp_path / "w.tex")
     assert r"\frac{\partial g}{\partial \beta_1} = \dots" in blanks
+    assert r"\sum x_i = \dots" in blanks
     assert r"\vspace" in blanks
     assert "chain rule" in hints
     assert r"\partial" not in hints
