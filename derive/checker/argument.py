@@ -70,7 +70,7 @@ class Argument:
         goes_on = not statement.sides[0] and bool(statement.signs) and self.last is not None and not statement.subjects
         if goes_on and self.last is not None:
             sides[0] = replace(self.last.side)
-        chain = Chain(sides, self.scope)
+        chain = Chain(sides, self.scope, statement.signs)
         if not statement.signs:
             self._bare(sides[0], occasion)
             learn(statement, chain, [], self.scope, occasion.place)
@@ -106,8 +106,9 @@ class Argument:
         if all(link.finding.is_identity for link in links) or first is None or last is None or len(signs) > 1 or not signs <= {"=", *ORDER}:
             self.premise = None if occasion.is_displayed else self.premise
             return
-        if is_name(first) and len(links) > 1 and links[-1].finding.verdict == "given" and sides[-2].tree is not None and not marks_of(last):
-            first = sides[-2].tree
+        if is_name(first) and sides[2:] and sides[-2].tree is not None and ZERO in (sides[1].tree, sides[-2].tree, last) and marks_of(sides[-2].tree) | marks_of(last):
+            # In "f'(x) = … = 0" it is the formula that is set to zero.
+            first, last = (sides[-2].tree, ZERO) if last == ZERO else (last, ZERO)
         equation = joined("or", (rel(first, signs.pop(), last), *run.alternatives))
         is_derived = run.premise is not None and links[0].finding.verdict != "given"
         earlier = self.premise.run if is_derived and self.premise else []
@@ -192,6 +193,8 @@ class _Run:
     def _finding(self, k: int, links: list[Link]) -> Finding:
         statement, occasion = self.statement, self.occasion
         sign, left, right = statement.signs[k], *self.chain.sides[k : k + 2]
+        if not right.tokens and not occasion.is_displayed:
+            return Finding("given", "its right side is in words")
         for side in (left, right):
             if side.tree is None:
                 span = getattr(side.error, "span", None)
@@ -208,7 +211,8 @@ class _Run:
             is_first=is_first,
             is_displayed=occasion.is_displayed,
             is_continued=k + 1 < len(statement.signs) and statement.signs[k + 1].text in ("=", r"\approx") and self.chain.sides[k + 2].tree != ZERO,
-            follows_identity=bool(links) and links[-1].finding.is_identity,
+            before=links[-1].finding if links else None,
+            states_law=sign.text == r"\sim" and (k == 0 or statement.signs[k - 1].text != sign.text) and not self.goes_on,
             is_imposed=self.is_imposed or (is_first and self._starts_solving()),
             is_quiet=is_sloppy or occasion.cue.is_denied or bool(statement.subjects) or any(other.words.lower().startswith(("for", "if", "when", "at", "as", "mod", "(mod")) and not other.tail and other.signs[:1] and other.signs[0].text in ("=", r"\to") for other in occasion.after[:1]),
             is_stated_result=occasion.is_stated_result,
@@ -217,7 +221,12 @@ class _Run:
         )  # fmt: skip
         if k == 1 and links[0].finding.verdict == "given" and links[0].left.tree and left.tree and is_name(links[0].left.tree) and any(side.tree and side.tree.contains(links[0].left.tree) for side in self.chain.sides[2:]):
             self.scope.memory.add(Known([links[0].left.tree, left.tree], occasion.place, ["given"], self.scope.section))
-        return judge_step(step, self.scope)
+        finding = judge_step(step, self.scope)
+        if finding.verdict == "undecided" and k == 1 and self.premise and self.premise.is_linked and left.tree and is_name(left.tree) and statement.signs[0].text == "=":
+            # In "x = g(y) = …" after an arrow, the middle only names the result.
+            whole = judge_step(replace(step, left=self.chain.sides[0], is_first=True, premise=self.premise), self.scope)
+            return whole if whole.verdict != "given" else finding
+        return finding
 
     def _starts_solving(self) -> bool:
         """Whether the next row is another equation in the same letters, and no identity."""

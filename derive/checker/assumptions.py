@@ -70,7 +70,7 @@ def _independent(step: _Step) -> Iterator[Assumption]:
 
 
 def _zero_mean(step: _Step) -> Iterator[Assumption]:
-    groups = [[s] for s in step.random[:3]] + [step.random] * (len(step.random) > 1)
+    groups = [step.random] * (len(step.random) > 1) + [[s] for s in step.random[:3]]
     for group in groups:
         facts = [rel(Node("expect", (s, NOTHING)), "=", ZERO) for s in group]
         is_noise = all(letter_of(s.text) in _NOISE for s in group)

@@ -8,10 +8,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from derive.checker.confirm import Inquiry
+from derive.checker.conventions import is_probability
 from derive.checker.edits import DIAGNOSES, Edit, places, scaled, small_edits
 from derive.checker.goal import Finding, Goal
-from derive.checker.memory import Attempt, marks_of, names_in
-from derive.kernel.judge import judge
+from derive.checker.memory import CUSTOM, Attempt, marks_of, names_in
+from derive.kernel.judge import NO_INSTANCE, judge
 from derive.kernel.rounding import rounded_like
 from derive.kernel.setting import MIRRORED, ORDER
 from derive.meaning.names import is_capital, is_word, letter_of, undecorated
@@ -33,7 +34,7 @@ from derive.notation.tree import (
 
 _MOST_EDITS = 400
 _OF_A_VARIABLE = re.compile(r"(?:[sSr]|\\(?:sigma|mu|rho|Sigma))_\{[xyXYzZ,]+\}|\\delta_\{#,#\}|e_\{#\}")
-_OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
+OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
 
 
 class Licence(NamedTuple):
@@ -87,17 +88,19 @@ class _Suspect:
         self.attempt = Attempt(attempt.rules, *map(marks_of, self.sides))
         self.goal, self.scope = inquiry.goal, inquiry.scope
         self.context = inquiry.context_of(attempt)
+        self._by_custom = any(rule.known is CUSTOM for rule in attempt.rules)
 
     def finding(self) -> Finding | None:
         strays = self._strays()
         conditions = {name for n in self.sides[1].walk() if n.kind in MOMENTS for name in n.args[-1].names}
         self.new = self.attempt.new_on_right - (conditions & self.scope.context.random)
         is_void = any(n.kind in MOMENTS and not n.names & self.context.random for s in self.sides for n in s.walk() if self.attempt.rules)
-        if is_void or self.new - {stray.text for stray in strays}:
+        meant = {symbol.text for stray in strays if stray.text in self.attempt.left for symbol in self._meant_by(stray)}
+        if is_void or self.new - {stray.text for stray in strays} - (meant if len(self.new) == 1 else set()) or not self._is_fully_unfolded():
             return None
         self.verdict = verdict = self.inquiry.verdict_of(self.chosen)
         if verdict.fits is None or verdict.counterexample is None:
-            return None
+            return self._undefined() if verdict.note == NO_INSTANCE and not self.chosen.rules else None
         is_closed = verdict.status == "wrong" and self._is_closed()
         if self.goal.sign in ORDER and not self.goal.premise and not (verdict.status == "wrong" and self._is_reversed()):
             return None
@@ -108,6 +111,33 @@ class _Suspect:
         if excuse is not None:
             return excuse
         return self._wrong(repair)
+
+    def _is_fully_unfolded(self) -> bool:
+        """A substitution may hold only in part, and a derivative needs all that its body depends on."""
+        goal, rules = self.goal, self.chosen.rules
+        nodes = [node for side in self.sides for node in side.walk()]
+        written = set(goal.claim.walk())
+        for rule in rules:
+            head = rule.definition.head
+            if rule.is_partial or (is_probability(head) and head not in written and not any(n.text == head.text and n.has("idx", "num", "add") for n in written)):
+                return False
+        for node in (node for node in nodes if node.kind == "deriv"):
+            body, variable = node.args
+            if rules and any(self.scope.memory.defines(name) for name in body.names - variable.names):
+                return False
+            if variable.kind == "idx" and {i.text for n in body.walk() if n.kind == "idx" for i in n.args if i.kind == "sym"} & body.names - variable.names:
+                return False
+        return goal.sign not in ORDER or not any(map(self._is_opaque, names_in(self.attempt.left | self.attempt.right)))
+
+    def _undefined(self) -> Finding | None:
+        """A right side that has no value anywhere, and that one edit makes equal to the left."""
+        goal = self.goal
+        edits = small_edits(goal.right, goal.left, self.context, False) if self.licence.if_repaired and not goal.premise else ()
+        for edit in islice((edit for edit in edits if edit.kind in ("function", "sign")), 12):
+            if self.inquiry.holds(goal.with_sides(goal.left, edit.tree), self.context) and not judge(rel(goal.right, "=", goal.right), self.context).confirmed:
+                message = f"the right side has no value at any point tried: {DIAGNOSES[edit.kind]}"
+                return Finding("wrong", message, suggestion=edit.tree, span=edit.span)
+        return None
 
     def _wrong(self, repair: Repair | None) -> Finding:
         assert self.verdict.counterexample is not None
@@ -140,7 +170,7 @@ class _Suspect:
 
     def _is_closed(self) -> bool:
         attempt, scope, goal = self.attempt, self.scope, self.goal
-        if self.new or goal.is_up_to_a_constant or any(map(_is_block_matrix, goal.claim.walk())):
+        if self.new or self._by_custom or goal.is_up_to_a_constant or any(map(_is_block_matrix, goal.claim.walk())):
             return False
         if goal.premise:
             names = names_in(attempt.left | attempt.right)
@@ -167,7 +197,7 @@ class _Suspect:
         goal = self.goal
         if "any sign" in self.scope.hints and goal.claim.names:
             return True
-        opposite = replace(goal, sign=MIRRORED[goal.sign] if goal.claim.names else _OPPOSITE[goal.sign])
+        opposite = replace(goal, sign=MIRRORED[goal.sign] if goal.claim.names else OPPOSITE[goal.sign])
         return self.inquiry.holds(opposite, self.context) is not None
 
     # Small edits.
@@ -188,7 +218,7 @@ class _Suspect:
         other = goal.premise or goal.left
         for edit in islice(small_edits(goal.right, other, self.context, is_closed), _MOST_EDITS):
             yield Repair(edit.kind, goal.with_sides(goal.left, edit.tree), edit)
-        if self.licence.edits_left:
+        if self.licence.edits_left and not self._by_custom:
             for edit in islice(small_edits(goal.left, goal.premise or goal.right, self.context, is_closed), _MOST_EDITS // 2):
                 yield Repair(edit.kind, goal.with_sides(edit.tree, goal.right), edit)
 
@@ -225,21 +255,32 @@ class _Suspect:
                 yield Repair(edit.kind, goal.with_sides(goal.left, edit.tree), edit)
 
     def _strays(self) -> list[Node]:
-        """Symbols of the right side that the page has never used."""
-        fresh = {name for name in self.attempt.new_on_right if name not in self.scope.seen and not is_word(name)}
-        return [node for node in symbols(self.goal.right) if node.text in fresh and undecorated(node.text) == node.text][:1] if len(fresh) == 1 else []
+        """A symbol of one side alone that the page has never used, or that has the wrong case."""
+        attempt, goal = self.attempt, self.goal
+        lone = attempt.unmatched if self.licence.edits_left else attempt.new_on_right
+        derivatives = [node for node in goal.claim.walk() if node.kind == "deriv" and not node.args[1].names & node.args[0].names]
+        twins = {node.args[1].text.swapcase() for node in derivatives}
+        fresh = {name for name in lone if name not in self.scope.seen and not is_word(name) or name in twins}
+        fresh = fresh & attempt.new_on_right or fresh
+        found = [s for s in symbols(goal.right, goal.left) if s.text in fresh and undecorated(s.text) == s.text]
+        return found[:1] if len(fresh) == 1 else []
+
+    def _meant_by(self, stray: Node) -> list[Node]:
+        if stray.text in self.attempt.right:
+            return [s for s in symbols(self.sides[0])[:10] if s.kind == stray.kind]
+        # On the left, only what the right has and the left lacks shows that a symbol is missing.
+        twin = [node.args[1] for node in self.goal.left.walk() if node.kind == "deriv"]
+        return [s for s in symbols(self.sides[1]) if s.text in self.attempt.new_on_right] + twin[:1]
 
     def _stray_repair(self, strays: list[Node]) -> Repair | None:
         goal = self.goal
         for stray in strays:
-            scope = unique(symbols(goal.premise or goal.left, *(d.body for d in self.context.definitions)))
-            for meant in (symbol for symbol in scope[:10] if symbol.kind == stray.kind):
-                edit = Edit("symbol", substitute(goal.right, {stray: meant}), stray.span)
-                renamed = goal.with_sides(goal.left, edit.tree)
-                tries = [renamed, *(r.goal for r in islice(self._edited(renamed, False), 80))]
+            for meant in self._meant_by(stray):
+                renamed = goal.with_sides(*(substitute(side, {stray: meant}) for side in (goal.left, goal.right)))
+                tries = [renamed, *(r.goal for r in islice(self._edited(renamed, False), 80 * (stray.text in self.attempt.right)))]
                 mended = next(filter(self._mends, tries), None)
                 if mended is not None:
-                    return Repair("symbol", mended, edit)
+                    return Repair("symbol", mended, Edit("symbol", mended.right, stray.span))
         return None
 
 

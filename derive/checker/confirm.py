@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import islice
 
 from derive.checker.assumptions import Assumption, standard_assumptions
+from derive.checker.conventions import product_rule
 from derive.checker.goal import Finding, Goal
-from derive.checker.memory import Attempt, Known, marks_of, names_in
+from derive.checker.memory import CUSTOM, Attempt, Known, Rule, marks_of, names_in
 from derive.checker.reading import completed
 from derive.checker.scope import Scope
 from derive.errors import LimitError
@@ -16,6 +17,7 @@ from derive.kernel.rounding import judge_rounded
 from derive.kernel.verdict import Verdict
 from derive.meaning.context import Context
 from derive.meaning.definitions import expand
+from derive.notation.latex import latex
 from derive.notation.tree import MOMENTS, Node, joined, rel, unique
 
 OtherGoals = Callable[[], Iterable[Goal]]
@@ -52,7 +54,9 @@ class Inquiry:
         """The sets of substitutions worth trying, the most promising first."""
         found = islice(self.scope.memory.attempts(*self._compared, self.without), 1, _MOST_ATTEMPTS)
         hopeful = [attempt for attempt in (self.plain, *found) if self._is_hopeful(attempt)]
-        return sorted(hopeful, key=lambda attempt: self.distance(attempt) + 0.2 * len(attempt.rules))[:_MOST_PROBES]
+        hopeful.sort(key=lambda attempt: self.distance(attempt) + 0.2 * len(attempt.rules))
+        rules = [Rule(usual, CUSTOM, True) for usual in product_rule(list(self.goal.claim.walk()))]
+        return hopeful[:_MOST_PROBES] + [self.plain._replace(rules=tuple(rules))] * bool(rules)
 
     @cached_property
     def loses_names(self) -> bool:
@@ -116,14 +120,16 @@ class Inquiry:
             return None
         knowns, facts = list(knowns), list(facts)
         places = dict.fromkeys(known.place for known in sorted((*(r.known for r in attempt.rules), *knowns), key=lambda k: k.number))
-        used = [*(rel(d.head, "=", d.body) for d in attempt.definitions), *(known.equation for known in knowns)]
+        used = [*(rel(r.definition.head, "=", r.definition.body) for r in attempt.rules if r.known is not CUSTOM), *(known.equation for known in knowns)]
         message = "it holds for all values" if verdict.status == "proved" else "it held on every instance tried"
         if self.goal.premise:
             message = "it follows from the equation before"
         if places:
             message = f"{message if self.goal.premise else 'it follows'}{', with' if self.goal.premise else ' from'} {' and '.join(places)}"
+        if facts:
+            message = f"{message.removesuffix(' for all values')}, if {' and '.join(map(latex, facts))}"
         conditions = tuple(unique([*facts, *used, *verdict.conditions]))
-        return Finding("proved" if verdict.status == "proved" else "tested", message, conditions, not (used or facts or self.goal.premise))
+        return Finding("proved" if verdict.status == "proved" else "tested", message, conditions, not (attempt.rules or used or facts or self.goal.premise))
 
     def _by_substitution(self) -> Iterator[Finding | None]:
         for attempt in self.attempts:

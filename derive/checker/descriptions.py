@@ -10,7 +10,7 @@ from derive.checker.scope import Scope
 from derive.errors import DeriveError
 from derive.meaning.context import MATRIX, SCALAR, SQUARE, VECTOR, Shape
 from derive.meaning.facts import dimensions, full_rank, independent_draws, is_integer
-from derive.meaning.names import as_member, stem_of
+from derive.meaning.names import IDENTITY, as_member, stem_of
 from derive.meaning.resolve import readings
 from derive.notation.tree import (
     NOTHING,
@@ -25,7 +25,7 @@ from derive.notation.tree import (
     transpose,
 )
 
-_AND = re.compile(r"(?:, ?| ?and |, and | and also | ?)")
+_AND = re.compile(r"(?:, ?|,? ?and |,? and (?:also|the \w+) | ?)")
 _VERB = re.compile(r",? (?:(is|has|denotes|represents)|are|be|have|denote|being|whose|with|an?|the|both|all|each|of full)\b")
 _NOUN_PHRASE = re.compile(
     r"(?:(?!(?:for|of|by|to|with|and|let|is|are|be|that|in|on|if|where|then|from|at|than)\b)"
@@ -57,6 +57,8 @@ class Descriptions:
             *_facts_between(subjects, others, found),
             *self._pairings(subjects, words, scope),
         ]
+        if "independent" in found and len(group) == len(subjects) == 1 and subjects[0].kind != "idx":
+            scope.hints.add("independent")
         for fact in facts:
             scope.assume(fact, place)
         return bool(facts or found - {"constant"} or "constant" in words)
@@ -175,7 +177,7 @@ def _give_kinds(subjects: list[Node], found: set[str], size: Shape | None, scope
     shape = size or next((shape for name, shape in shapes.items() if name in found), None)
     if shape in (MATRIX, None) and found & {*_OF_MATRICES} - {"orthogonal", "symmetric"}:
         shape = SQUARE
-    for name in (subject.text for subject in subjects if subject.kind in ("sym", "idx")):
+    for name in (s.text for s in subjects if s.kind in ("sym", "idx") and not (shape and IDENTITY.fullmatch(s.text))):
         known = scope.context.shapes.get(name)
         if shape and (size or known is None or [s == "1" for s in known] != [s == "1" for s in shape]):
             scope.declare(name, shape)

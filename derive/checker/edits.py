@@ -1,5 +1,6 @@
 """The small edits that turn what was written into what may have been meant."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from derive.notation.tree import (
     rational,
     size,
     sub,
+    substitute,
     summands,
     symbols,
     transpose,
@@ -33,6 +35,7 @@ Rebuild = Callable[[Node], Node]
 _COPIED = 7
 # An assumption that the page has not shown us could make a step true without one of these edits.
 NEEDS_A_CLOSED_STEP = frozenset({"term", "missing factor", "order", "transpose", "symbol", "limit"})
+_SAFE_IF_SHARED = ("missing factor", "symbol")
 DIAGNOSES = {
     "sign": "a sign looks wrong",
     "factor": "a numerical factor looks wrong",
@@ -118,13 +121,18 @@ def small_edits(tree: Node, other: Node, context: Context, is_closed: bool) -> I
     """The likeliest kinds of slip first."""
     found, seen = places(tree, other), {tree}
     pool = _Pool(other, context)
+    repeats = Counter(place.node for place in found)
     for kind, variations in _KINDS:
-        for place in found if is_closed or kind not in NEEDS_A_CLOSED_STEP else ():
+        is_safe = is_closed or kind not in NEEDS_A_CLOSED_STEP
+        for place in found if is_safe or kind in _SAFE_IF_SHARED else ():
             for new in variations(place, pool):
-                edited = place.rebuild(new)
-                if edited not in seen:
-                    seen.add(edited)
-                    yield Edit(kind, edited, place.span)
+                if not is_safe and not pool.is_shared(place.node, new, tree):
+                    continue
+                is_repeated = repeats[place.node] > 1 and kind in ("power", "symbol", "transpose") and place.node.kind != "num"
+                for edited in [place.rebuild(new), *([substitute(tree, {place.node: new})] if is_repeated else [])]:
+                    if edited not in seen:
+                        seen.add(edited)
+                        yield Edit(kind, edited, place.span)
 
 
 class _Pool:
@@ -135,6 +143,16 @@ class _Pool:
         self.bound = unique(node for node in other.walk() if node.kind == "idx")[:6]
         self.terms = summands(other)[:12]
         self.shapes = context.shapes
+        bodies = [other, *(d.body for d in context.definitions)]
+        self.names = frozenset[str]().union(*(body.names for body in bodies))
+        self.inverses = unique(n for body in bodies for n in body.walk() if n.kind == "pow" and n.args[0].kind == "sym" and self.is_matrix(n))[:2]
+
+    def is_shared(self, old: Node, new: Node, tree: Node) -> bool:
+        """If both sides keep using the symbols at stake, no hidden fact has removed or merged them."""
+        is_swap = old.kind in ("sym", "idx") and new.kind == old.kind
+        if is_swap:
+            return {old.text, new.text} <= self.names & tree.names and old.text != new.text and sum(node == old for node in tree.walk()) > 1
+        return size(new) > size(old) and new.names <= self.names & tree.names and not new.has("sum", "int", "expect")
 
     def is_matrix(self, node: Node) -> bool:
         return any(self.shapes.get(name, SCALAR) != SCALAR for name in node.names)
@@ -214,6 +232,8 @@ def _functions(place: Place, pool: _Pool) -> Iterator[Node]:
     node = place.node
     if node.kind == "fn" and node.text in ("log", "exp") and node.args[0].kind == "fn":
         yield node.args[0]
+    if node.kind == "call" and place.parent != "call" and "|" in node.text:
+        yield fn("log", node)
     if node.kind == "fn" and node.text in ("sin", "cos"):
         yield fn("cos" if node.text == "sin" else "sin", *node.args)
     if node.kind == "div" and all(arg.kind == "fn" and arg.text == "log" for arg in node.args):
@@ -241,6 +261,9 @@ def _missing_factors(place: Place, pool: _Pool) -> Iterator[Node]:
     node = place.node
     if node.kind == "mul":
         yield from (mul(*node.args[:k], *node.args[k + 1 :]) for k in range(len(node.args)))
+    if node.kind == "mul" and pool.is_matrix(node):
+        for inverse in pool.inverses:
+            yield from (mul(*node.args[:k], inverse, *node.args[k:]) for k in range(1, len(node.args) + 1))
     if place.is_term or place.parent in ("", "body") and node.kind == "add":
         for extra in unique([*pool.symbols, *pool.bound]):
             if pool.is_matrix(extra):

@@ -1,15 +1,17 @@
 """The equations that a page has stated, and which of them might explain a step."""
 
 import heapq
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from derive.checker.conventions import densities
 from derive.meaning.context import Definition
 from derive.meaning.definitions import define
-from derive.meaning.names import as_member
-from derive.notation.tree import MOMENTS, Node, rel
+from derive.meaning.names import IDENTITY, as_member, entry_template, without_index
+from derive.notation.tree import MOMENTS, Node, rel, sym
 
 # What an expression is made of: names, and operations that an equation may give a value to.
 Marks = frozenset[str | Node]
@@ -38,6 +40,11 @@ class Known:
 class Rule(NamedTuple):
     definition: Definition
     known: Known
+    # It holds only in one case, or for one way of writing the arguments, so it grounds no alarm.
+    is_partial: bool = False
+
+
+CUSTOM = Known([], "the usual definition", ["given"], number=-1)
 
 
 class Attempt(NamedTuple):
@@ -49,11 +56,11 @@ class Attempt(NamedTuple):
 
     @property
     def unmatched(self) -> set[str]:
-        return {mark for mark in self.left ^ self.right if isinstance(mark, str)}
+        return self.new_on_right | _unpaired(names_in(self.left - self.right), self.right)
 
     @property
     def new_on_right(self) -> set[str]:
-        return {mark for mark in self.right - self.left if isinstance(mark, str)}
+        return _unpaired(names_in(self.right - self.left), self.left)
 
     @property
     def definitions(self) -> tuple[Definition, ...]:
@@ -74,13 +81,29 @@ def is_name(node: Node) -> bool:
 @lru_cache(maxsize=4096)
 def marks_of(tree: Node) -> Marks:
     indices = {name for node in tree.walk() if node.kind == "idx" for arg in node.args for name in arg.names}
-    found: set[str | Node] = set(tree.names - indices)
+    found: set[str | Node] = {name for name in _outside_limits(tree) - indices if not IDENTITY.fullmatch(name) or name == "I"}
+    found.update(sym(name) for name in tree.names - indices if name not in found and name[0] != "I")
     for node in tree.walk():
         if node.kind == "call":
             found.add(node.text)
         elif node.kind in _COMPOUND:
             found.add(node)
     return frozenset(found)
+
+
+def _outside_limits(tree: Node) -> frozenset[str]:
+    """The free names, less those that only say how far a sum runs."""
+    counts = [node.args[1] for node in tree.walk() if node.kind in ("sum", "prod")]
+    if not counts:
+        return tree.names
+    uses = Counter(node.text for node in tree.walk() if node.kind == "sym")
+    uses.subtract(node.text for count in counts for node in count.walk() if node.kind == "sym")
+    return frozenset(name for name in tree.names if uses[name] or "#" in name)
+
+
+def _unpaired(names: set[str], others: Marks) -> set[str]:
+    """A vector and its entries are the same thing, and a count may come from a sum's limit."""
+    return {name for name in names if sym(name) not in others and without_index(name) not in others and entry_template(name, 1) not in others}
 
 
 def names_in(marks: Iterable[str | Node]) -> set[str]:
@@ -119,7 +142,7 @@ class Memory:
             others = [sides[0]] if head is sides[-1] else [sides[position + 1], sides[-1]]
             for body in dict.fromkeys(branch for other in others for branch in _branches(other)):
                 if not body.contains(head) or head.kind not in ("sym", "idx"):
-                    self._add_rule(Rule(define(head, body), known))
+                    self._add_rule(Rule(define(head, body), known, body not in others))
 
     def _add_rule(self, rule: Rule) -> None:
         head = rule.definition.head
@@ -129,6 +152,10 @@ class Memory:
 
     def explains(self, mark: str | Node) -> bool:
         return mark in self._rules
+
+    def defines(self, name: str) -> bool:
+        """Whether a name has been given a formula in other names."""
+        return any(rule.known.sides[0].text == name and marks_of(rule.definition.body) for rule in self._rules.get(name, ()))
 
     def restated(self, left: Node, right: Node) -> Known | None:
         candidates = [rule.known for side in (left, right) for rule in self._rules.get(_key(side), ())]
@@ -156,10 +183,12 @@ class Memory:
 
     def _applicable(self, attempt: Attempt, nodes: list[Node], without: Container[Known]) -> list[tuple[str | Node, Rule, int]]:
         used = {rule.definition.head for rule in attempt.rules}
-        undone = {rule.known for rule in attempt.rules}
+        undone = {rule.known for rule in attempt.rules} - {CUSTOM}
         found = []
         for mark in attempt.left | attempt.right:
             rules = self._rules.get(mark) or self._of_family(mark)
+            if isinstance(mark, str) and mark[-1] == ")":
+                rules = [*(Rule(usual, CUSTOM) for usual in densities(mark)[::-1]), *rules]
             usable = [
                 rule
                 for rule in reversed(rules[-4 * _RULES_PER_MARK :])

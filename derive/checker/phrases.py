@@ -76,11 +76,11 @@ LEADS = {
         r"requir\w+|impos\w+|updat\w+|overwrit\w+|solv\w+|equat(?:e|ing)|restrict\w*|provided|"
         r"case|choos\w+|substitut(?:e|ion)|equations?|curve|until|whether|sei|soit|sea)\b"
     ),
-    "qualifies": _any(r"(?:where|with|for|at|given|consider|take|taking|write|writing|say|call)\b"),
+    "qualifies": _any(r"(?:where|with|for|at|given(?! by)|consider|take|taking|write|writing|say|call)\b"),
     "concludes": _any(
         r"(?:then|so|thus|hence|therefore|gives?|giving|gets?|obtain\w*|yield\w*|becomes?|impl\w+|"
         r"follows|find|leaves|leads|simplif\w+|expand\w*|rearrang\w+|rewrit\w+|reduces|results?|"
-        r"have|is|are|equals?|means|donc|also|folgt)\b"
+        r"have|is|are|given by|equals?|means|donc|also|folgt)\b"
     ),
 }  # fmt: skip
 SOLVING = _any(r"solv(?:e|es|ing)\b|solutions?\b|rearrang|isolat|the subject|equivalent")
@@ -89,7 +89,7 @@ GOES_ON = _any(r"(?:equal to|equals|simplifies to|becomes|reduces to)\W*$")
 SYSTEM = _any(r"system|simultaneous|equations\b|conditions\b|constraints\b")
 DENIAL = _any(
     r"false|wrong|incorrect|mistake|erroneous|fallac|tempting|misconception|absurd|contradiction|"
-    r"not (?:true|hold|valid|the case|correct|generally|always|necessarily)|n't (?:true|hold)|"
+    r"not (?:generally |always |necessarily )?(?:true|hold|valid|the case|correct)|n't (?:true|hold)|"
     r"(?:cannot|can't|do not|don't|never) (?:write|say|conclude|have)|modulo|mod\b|"
     r"in (?:binary|base)|boolean|floating[- ]point"
 )

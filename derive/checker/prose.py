@@ -40,7 +40,7 @@ def lead_of(words: str) -> str:
     found = [(m.end(), lead) for lead, pattern in phrases.LEADS.items() for m in pattern.finditer(words)]
     leads = [lead for _, lead in sorted(found)]
     # In "suppose the response is", the verb concludes nothing.
-    if leads[-1:] == ["concludes"] and "imposes" in leads[-2:] and re.search(r"\b(?:is|are|have)\W*$", words):
+    if leads[-1:] == ["concludes"] and "imposes" in leads[-2:] and re.search(r"\b(?:is|are|have|given by)\W*$", words):
         return "imposes"
     return leads[-1] if leads else ""
 

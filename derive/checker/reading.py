@@ -1,17 +1,19 @@
 """Turn a statement's tokens into trees, with every plausible way to take them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, zip_longest
 
 from derive.checker.scope import Scope
-from derive.errors import DeriveError, NotationError
+from derive.errors import DeriveError, LimitError, NotationError
 from derive.meaning.context import MATRIX, SCALAR, Context
-from derive.meaning.definitions import mean_by_convention
+from derive.meaning.definitions import expand, mean_by_convention
 from derive.meaning.guess import guess_random, guess_shapes
 from derive.meaning.names import IDENTITY, is_capital
 from derive.meaning.reader import Survey
 from derive.meaning.resolve import readings
+from derive.meaning.shapes import ShapeError, shape_of
 from derive.notation.parser import parse
 from derive.notation.tokens import Token
 from derive.notation.tree import MOMENTS, Node, Span
@@ -42,21 +44,29 @@ def parsed(tokens: list[Token]) -> Side:
 class Chain:
     """The sides of one statement, read together."""
 
-    def __init__(self, sides: list[Side], scope: Scope) -> None:
-        self.sides, self.scope = sides, scope
+    def __init__(self, sides: list[Side], scope: Scope, signs: Sequence[Token] = ()) -> None:
+        self.sides, self.scope, self.signs = sides, scope, signs
         self.survey = Survey([side.syntax for side in sides if side.syntax])
         declared = scope.context
         remembered = replace(declared, shapes={**scope.guessed_shapes, **declared.shapes}) if scope.guessed_shapes else declared
         self._resolve(remembered)
-        self.context = _with_guesses(self.trees, remembered, scope)
+        self.context = _with_guesses(self._equations(), remembered, scope)
         if self.context.shapes != remembered.shapes:
             # A prime or a T is read differently once its letter is known to be a matrix.
             self._resolve(self.context)
-            self.context = _with_guesses(self.trees, self.context, scope)
+            self.context = _with_guesses(self._equations(), self.context, scope)
 
     @property
     def trees(self) -> list[Node]:
         return [side.tree for side in self.sides if side.tree is not None]
+
+    def _equations(self) -> list[Node]:
+        """The sides, with equal ones joined, since they have one shape."""
+        groups: list[list[Node]] = [[]]
+        for side, sign in zip_longest(self.sides, self.signs):
+            groups[-1] += [side.tree] if side.tree is not None else []
+            groups += [] if sign is not None and sign.text == "=" else [[]]
+        return [Node("rel", tuple(group), "=") if group[1:] else group[0] for group in groups if group]
 
     def _resolve(self, context: Context) -> None:
         for side in self.sides:
@@ -73,11 +83,14 @@ class Chain:
         declared = self.scope.context
         for other in islice(readings(syntax, self.context, self.survey), 1, _MOST_READINGS):
             yield other, _with_guesses(other, self.context, self.scope)
+        if not _fits(trees, self.context):
+            # A general rule may be quoted in the letters that the page uses for something else.
+            declared = replace(declared, shapes={})
         try:
             alone = next(readings(syntax, declared, self.survey))
         except NotationError:
             return
-        context = _with_guesses(alone, declared, self.scope)
+        context = _with_guesses([Node("rel", tuple(alone), "=")], declared, self.scope)
         names = frozenset[str]().union(*(tree.names for tree in trees))
         if alone != trees or any(context.shapes.get(name) != self.context.shapes.get(name) for name in names):
             yield alone, context
@@ -90,6 +103,13 @@ class Chain:
         for name in sorted(self.context.random & names - declared.random - lone):
             if len(self.context.random & names) > 1:
                 yield trees, replace(self.context, random=self.context.random - {name})
+
+
+def _fits(trees: list[Node], context: Context) -> bool:
+    try:
+        return not context.shapes or bool(shape_of(Node("rel", tuple(trees), "="), context.shapes))
+    except ShapeError:
+        return False
 
 
 def _sized(dimension: str, count: str) -> str:
@@ -112,10 +132,11 @@ def _lone(trees: list[Node]) -> set[str]:
 
 def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
     """The context with the facts that bear on some trees, and with a bar taken for a mean."""
-    every = [*trees, *(definition.body for definition in context.definitions)]
+    every = trees
     if context.definitions:
-        heads = [Node("rel", (d.head, d.body), "=") for d in context.definitions]
-        context = _with_guesses([*trees, *heads], context, scope)
+        with suppress(LimitError):
+            every = [*trees, *(expand(tree, context.definitions) for tree in trees)]
+        context = _with_guesses(every, context, scope)
     bars = sorted({name for tree in every for name in tree.names if name.startswith(r"\bar")})
     means = [mean_by_convention(name, every, context) for name in bars if not scope.memory.explains(name)]
     definitions = (*filter(None, means), *context.definitions)

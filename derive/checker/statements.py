@@ -153,7 +153,8 @@ class _Splitter:
         following = self._ahead(k, (_ROW,))
         if following and following[0] not in known.RELATIONS:
             starts_statement = self.tokens[k].text == "&" and "=" in following
-            if following[0] not in _JOINING or starts_statement:
+            is_indent = self.tokens[k].text == "&" and self.tokens[k + 1].text not in (*_GAPS, PROSE, "(")
+            if starts_statement or (following[0] not in _JOINING and not (is_indent and known.RELATIONS.isdisjoint(following))):
                 self._start(self.tokens[k].text)
 
     def _is_remark(self, k: int) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from derive.checker.blame import Licence, blame, misfit
+from derive.checker.blame import OPPOSITE, Licence, blame, misfit
 from derive.checker.confirm import Inquiry
 from derive.checker.goal import Finding, Goal
 from derive.checker.memory import Known, is_name, marks_of, names_in
@@ -11,10 +11,10 @@ from derive.checker.prose import Cue
 from derive.checker.reading import Chain, Side
 from derive.checker.scope import Scope
 from derive.checker.solving import Premise, as_consequence
-from derive.kernel.judge import judge
+from derive.kernel.judge import judge, proves
 from derive.kernel.setting import ORDER
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, ZERO, Node, call, size, sym, symbols
+from derive.notation.tree import MOMENTS, ZERO, Node, call, rel, size, sym, symbols
 
 GIVEN = Finding("given", "it defines, assumes or imposes something")
 _DEFINING = (":=", "=:")
@@ -35,7 +35,8 @@ class Step:
     is_first: bool = False
     is_displayed: bool = False
     is_continued: bool = False  # Another link follows it.
-    follows_identity: bool = False
+    before: Finding | None = None  # What we found for the link before it.
+    states_law: bool = False
     is_imposed: bool = False
     is_quiet: bool = False  # Whatever we find, it is no ground for an alarm.
     is_stated_result: bool = False
@@ -51,7 +52,7 @@ class Step:
             yield replace(self._goal(left, right), context=context)
 
     def _goal(self, left: Node, right: Node) -> Goal:
-        if self.sign == r"\sim" and self.is_first:
+        if self.states_law:
             left = law_of(left)
         return Goal(left, self.sign, right, self.chain.context, None, self.alternatives, _variables(self.chain.trees[0]))
 
@@ -97,8 +98,8 @@ def _later(step: Step, inquiry: Inquiry) -> Finding:
     if not marks_of(goal.right) and marks_of(goal.left) and (step.is_imposed or goal.right.text == "0" and step.chain.trees[0].has("deriv", "call")) and not step.is_continued:
         return GIVEN
     # An expression that is set to a number may simply be assumed to have that value.
-    may_be_assumed = not marks_of(goal.right) and bool(marks_of(goal.left)) and (goal.right == ZERO or not step.follows_identity)
-    return _blamed(step, inquiry, Licence(not may_be_assumed or _is_evaluation(goal.left), True)) or _undecided(inquiry)
+    may_be_assumed = not marks_of(goal.right) and bool(marks_of(goal.left)) and (goal.right == ZERO or not (step.before and step.before.is_identity))
+    return _blamed(step, inquiry, Licence(not may_be_assumed or _is_evaluation(goal.left), True, edits_left=bool(step.before and step.before.verdict in ("given", "undecided")))) or _undecided(inquiry)
 
 
 def odd_one_out(step: Step, scope: Scope) -> Finding | None:
@@ -175,13 +176,17 @@ def _licence(step: Step, inquiry: Inquiry) -> Licence | None:
         if not is_name(body) or scope.memory.explains(body.text):
             return Licence(not step.is_imposed, True) if not step.is_imposed or is_name(body) else None
     is_imposed = step.is_imposed and (step.cue.is_solving or not step.is_continued or is_name(left))
-    if is_imposed or (step.premise and step.premise.is_linked) or goal.sign in ORDER and "any sign" not in scope.hints:
+    if is_imposed or (step.premise and step.premise.is_linked):
         return None
+    if goal.sign in ORDER and "any sign" not in scope.hints:
+        # Nobody assumes what can never hold.
+        is_impossible = not is_name(left) and proves(rel(left, OPPOSITE[goal.sign], right), replace(goal.context, facts=()))
+        return _ALL if is_impossible else None
     if is_name(left):
         if left.kind in MOMENTS or left.kind == "call" and not left.names:
             is_law = step.is_displayed and step.cue.lead == "concludes" and right.has(*MOMENTS)
             return Licence(not left.names or step.is_continued or is_law, True)
-        is_substantial = size(right) >= _LARGE or step.is_continued and size(right) > 5
+        is_substantial = size(right) >= _LARGE or (step.is_continued or right.has(*_OPERATIONS)) and size(right) > 5
         known = [a for a in inquiry.attempts if a.rules]
         is_variant = not step.is_stated_result and any(size(a.definitions[0].body) == size(right) and len(a.rules) == 1 for a in known)
         return Licence(False, True) if is_substantial and known and not is_variant else None

@@ -26,6 +26,7 @@ _SMOOTH = 12
 _PIECEWISE = 64
 _ROUGH = 4
 _DISAGREEMENT = Verdict("undecided", note="our two checks disagree; please report this formula")
+NO_INSTANCE = "we found no instance on which it is defined and the facts hold"
 _NO_VERDICT = (ShapeError, LimitError, Unsupported, RecursionError)
 _PIECES = frozenset({"abs", "sqrt", "max", "min", "floor", "ceil", "arcsin", "arccos", "arctan"})
 
@@ -116,9 +117,7 @@ def _judge(setting: Setting) -> Verdict:
     if not first:
         if isinstance(obstacle, LimitError):
             raise obstacle
-        return Verdict(
-            "undecided", note="we found no instance on which it is defined and the facts hold"
-        )
+        return Verdict("undecided", note=NO_INSTANCE)
     return _by_testing(setting)
 
 

@@ -19,7 +19,7 @@ from derive.meaning.shapes import ShapeError
 from derive.notation.tree import ZERO, Node, add, neg, num, rel, substitute
 
 _INSTANCES = 4
-_NO_ANSWER = (ShapeError, LimitError, Unsupported, *trials.NO_VALUE)
+_NO_ANSWER = (ShapeError, LimitError, Unsupported, RecursionError, *trials.NO_VALUE)
 
 
 def judge_rounded(claim: Node, context: Context) -> Verdict:
@@ -74,7 +74,8 @@ def _rounded_in(side: Node, other: Node, is_approximate: bool, alone: bool = Fal
     while core.kind in ("neg", "mul") and not core.names and (core.kind == "neg" or core.args[-1].kind in ("pow", "div")):
         core = core.args[0]
     if core.kind == "num":
-        return [core] if "." in core.text or is_approximate else []
+        is_scientific = core is not side and side.has("pow")
+        return [core] if "." in core.text or is_approximate or is_scientific else []
     old = set(_decimals(other))
     is_table = side.kind == "matrix"
     return [] if alone else [n for n in dict.fromkeys(_decimals(side)) if n not in old and (is_approximate or is_table or len(n.text.partition(".")[2]) > 1)]

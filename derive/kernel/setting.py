@@ -28,7 +28,7 @@ class Setting:
         self.has_matrices = involves_matrices([claim, *facts], context.shapes)
         if self.has_matrices:
             claim = self.shapes.explicit(claim)[0]
-            facts = [self._explicit_fact(fact) for fact in facts]
+            facts = list(filter(None, map(self._explicit_fact, facts)))
             self.shapes.align_ones()
         self.claim = claim
         self.random = context.random
@@ -40,13 +40,16 @@ class Setting:
         claim = link([self._expansion.whole(claim), self.claim])[0]
         return self.shapes.copy().explicit(claim)[0] if self.has_matrices else claim
 
-    def _explicit_fact(self, fact: Node) -> Node:
+    def _explicit_fact(self, fact: Node) -> Node | None:
+        """None for a fact whose shapes do not fit the claim's: it uses the letters another way."""
         if fact.text in (r"\perp", r"\sim", r"\in"):
             return fact
+        trial = self.shapes.copy()
         try:
-            return self.shapes.explicit(fact)[0]
-        except ShapeError as error:
-            raise ShapeError(f"in an earlier statement, {error}", fact) from error
+            trial.explicit(fact)
+        except ShapeError:
+            return None
+        return self.shapes.explicit(fact)[0]
 
     def _sort(self, facts: list[Node]) -> None:
         self.equations: list[Node] = []

@@ -103,6 +103,8 @@ def _function(reader: Reader, item: Node, rest: list[Node]) -> Node:
     name = FUNCTIONS[word]
     if name in _INVERSES and upper.kind == "neg":
         name, word, upper = _INVERSES[name], "", NOTHING
+    elif upper.kind == "neg" and upper.args[0].text == "1" and name != "det":
+        return call(rf"\mathrm{{{name}}}^{{-1}}", reader.read(rest.pop(0)))
     group = bracket_of(rest[0])
     scripted = NOTHING
     if group is None:
@@ -284,7 +286,7 @@ def _is_call(reader: Reader, head: Node, group: Node, primed: bool, upper: Node)
     name, inner = head.text, group.args[0]
     if inner.kind in ("list", "rel") or (is_word(name) and name not in reader.context.variables):
         return (
-            not reader.is_plain(name) or inner.kind in ("list", "rel") or reader.choose(name, False)
+            not reader.is_plain(name) or inner.kind in ("list", "rel") or reader.choose(name, _is_simple(inner))
         )
     if group.text not in (BRACKETS if name.startswith((r"\math", "P")) else ROUND):
         return False
@@ -303,8 +305,7 @@ def _is_call(reader: Reader, head: Node, group: Node, primed: bool, upper: Node)
     if _is_simple(inner):
         return reader.choose(
             name,
-            name not in reader.context.variables
-            and (inner.kind != "num" or not reader.is_plain(name)),
+            not reader.is_plain(name) if inner.kind == "num" else name not in reader.context.variables or name not in reader.survey.plain,
         )
     if (
         reader.is_plain(name)

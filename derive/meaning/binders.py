@@ -49,6 +49,10 @@ def sum_or_product(reader: Reader, item: Node, rest: list[Node]) -> list[Node]:
     core, lower, upper, _ = unscript(item)
     kind: Kind = "sum" if core.text == r"\sum" else "prod"
     operand = _operand(item, rest)
+    first = lower.args[0] if lower.kind == "rel" and len(lower.args) == 2 else lower
+    if first.kind in ("script", "group") and reader.read(first).kind != "sym":
+        # We can follow only an index that is one symbol.
+        return [Node("call", (reader.read(first), reader.read_all(operand)), core.text + "_{#} #")]
     specifications = _specifications(reader, lower, operand, item)
     with reader.binding(*(index.text for index, _ in specifications)):
         body = reader.read_all(operand)
@@ -171,7 +175,7 @@ def _differential_at(items: list[Node], k: int) -> bool:
         items[k].kind == "sym"
         and items[k].text in _DIFFERENTIALS
         and k + 1 < len(items)
-        and items[k + 1].kind in ("sym", "script", "accent")
+        and (items[k + 1].kind in ("sym", "script", "accent") or (items[k + 1].kind == "group" and (items[k].text != "d" or k + 2 == len(items))))
         and items[k + 1].text not in _DIFFERENTIALS
     )
 
@@ -240,6 +244,9 @@ def integral(reader: Reader, item: Node, rest: list[Node]) -> Node:
 
 def limit(reader: Reader, item: Node, rest: list[Node]) -> Node:
     lower = unscript(item)[1]
+    if lower.kind == "list" and lower.args:
+        names = [part for part in lower.walk() if part.kind in ("sym", "num")]
+        return call(r"\mathrm{lim}", reader.read_all(_operand(item, rest)), *names)
     if lower.kind != "rel" or lower.text != r"\to" or lower.args[0].kind != "sym":
         raise NotationError(r"a limit needs a subscript such as x \to 0", item.span)
     body = reader.read_all(_operand(item, rest))
@@ -256,8 +263,15 @@ def is_derivative(fraction: Node) -> bool:
     return _is_differential(top[0]) and _is_differential(bottom[0]) and len(bottom) > 1
 
 
+def _unbraced_differential(item: Node) -> list[Node]:
+    inner = items_of(item.args[0]) if item.kind == "group" and item.text == "{" else [item]
+    return inner if _is_differential(inner[0]) else [item]
+
+
 def slashed_derivative(items: list[Node]) -> list[Node]:
     """Write `\\partial f / \\partial x` as a fraction."""
+    if any(is_operator(item, "/") for item in items):
+        items = [part for item in items for part in _unbraced_differential(item)]
     for k, item in enumerate(items[:-2]):
         if is_operator(item, "/") and _is_differential(items[k + 1]):
             start = next((m for m in range(k - 1, -1, -1) if _is_differential(items[m])), None)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from derive.meaning.context import MATRIX, SCALAR, VECTOR, Shape
-from derive.meaning.names import IDENTITY, ONES, is_capital, is_word, letter_of, undecorated
+from derive.meaning.names import IDENTITY, ONES, is_capital, is_word, letter_of, undecorated, without_index
 from derive.notation.tree import BINDERS, MOMENTS, Node, rational, symbols
 
 _NOISE = (r"\varepsilon", r"\epsilon")
@@ -37,6 +37,7 @@ def guess_shapes(trees: Sequence[Node], declared: Mapping[str, Shape]) -> dict[s
             guess.learn_from(node)
         if len(guess.shapes) == before:
             break
+    guess.take_lengths_from_sums()
     return guess.shapes
 
 
@@ -61,6 +62,18 @@ class _ShapeGuess:
                     self.shapes[name] = declared[undecorated(name)]
                 elif re.search(r"^(\\[a-z]+\{)?\\(mathbf|vec)\{", name):
                     self.mark(node)
+
+    def take_lengths_from_sums(self) -> None:
+        """A vector has as many entries as a sum over them has terms."""
+        for node in self.nodes:
+            if node.kind in ("sum", "prod") and len(node.args[1].args) == 2 and node.args[1].kind == "list":
+                index, count = node.args[0], node.args[1].args[1]
+                for entry in node.args[2].walk() if count.kind == "sym" else ():
+                    whole = entry.args[:-1] if entry.text == "[#]_{#}" else [Node("sym", (), without_index(entry.text))]
+                    if entry.kind in ("idx", "call") and entry.args[-1:] == (index,) and entry.text not in self.shapes:
+                        for name in sorted(name for part in whole for name in part.names):
+                            if self.shapes.get(name) in (VECTOR, MATRIX):
+                                self.shapes[name] = (count.text, self.shapes[name][1])
 
     def is_open(self, node: Node) -> bool:
         name = node.text

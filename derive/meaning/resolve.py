@@ -83,9 +83,10 @@ def _product(reader: Reader, syntax: Node) -> Node:
     items = list(syntax.args) if syntax.kind == "seq" else [syntax]
     kinds = {item.kind for item in items}
     if "dots" in kinds:
-        parts = [item for item in items if not is_operator(item, *_TIMES)]
-        closed = folded(r"\prod", parts)
-        return reader.read_all(closed) if closed else _with_dots(reader, parts, " ")
+        parts = [item for item in items if not is_operator(item, *OPERATORS)]
+        joint = next((f" {item.text} " for item in items if item.text in OPERATORS - {*_TIMES}), " ")
+        closed = folded(r"\prod", parts) if joint == " " else None
+        return reader.read_all(closed) if closed else _with_dots(reader, parts, joint)
     if "op" in kinds:
         items = binders.slashed_derivative(items)
     if len(items) == 2 and _is_mixed_number(*items) and reader.choose("mixed number", False):
@@ -167,7 +168,7 @@ def _operator(reader: Reader, item: Node, rest: list[Node]) -> list[Node]:
     if core.text == r"\nabla" or (core.text == r"\partial" and lower is not NOTHING):
         return [binders.gradient(reader, item, rest)]
     if core.text == r"\%":
-        return [div(ONE, num(100))]
+        return [div(ONE, num(100)) if reader.choose("percent", True) else ONE]
     if core.text in (r"\bigcup", r"\bigcap") and rest:
         parts = [reader.read_all(rest), *(applications.opaque(reader, p) for p in item.args[1:])]
         rest.clear()

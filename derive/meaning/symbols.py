@@ -176,7 +176,11 @@ def _subscripted(reader: Reader, base: Node, lower: Node) -> Node:
         if lower.text in ("2", "F", r"\mathrm{F}"):
             return base
         return Node("call", base.args, rf"\|#\|_{{{_label(reader, lower, [], False)}}}")
+    if lower.kind == "op" and lower.text == "+":
+        return fn("max", base, ZERO)
     indices = lower.args if lower.kind == "list" else items_of(lower)
+    if any(index.kind == "op" for index in indices):
+        return Node("call", (base,), f"[#]_{{{_label(reader, lower, [], False)}}}")
     slots = ",".join("#" * len(indices))
     return Node("call", (base, *map(reader.read, indices)), f"[#]_{{{slots}}}")
 

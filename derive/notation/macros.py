@@ -117,6 +117,9 @@ def expand(tokens: list[Token], macros: Macros) -> list[Token]:
     while stack:
         token = stack.pop()
         macro = macros.get(token.text)
+        if token.text == r"\ifx" and expansions:
+            stack += _chosen_branch(stack)[::-1]
+            continue
         if macro is None:
             done.append(token)
             continue
@@ -128,6 +131,22 @@ def expand(tokens: list[Token], macros: Macros) -> list[Token]:
             )
         stack += _instantiate(macro, token, stack)[::-1]
     return done
+
+
+def _chosen_branch(stack: list[Token]) -> list[Token]:
+    """`\\ifx` compares the next two tokens."""
+    is_same = spell(take_argument(stack)) == spell(take_argument(stack))
+    branches: list[list[Token]] = [[]]
+    depth = 0
+    while stack and (depth or stack[-1].text != r"\fi"):
+        token = stack.pop()
+        depth += (token.text == r"\ifx") - (token.text == r"\fi")
+        if token.text == r"\else" and not depth:
+            branches.append([])
+        else:
+            branches[-1].append(token)
+    del stack[-1:]
+    return branches[0] if is_same else branches[1] if branches[1:] else []
 
 
 def _instantiate(macro: Macro, name: Token, stack: list[Token]) -> list[Token]:

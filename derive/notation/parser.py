@@ -19,7 +19,7 @@ _SIGNS: dict[str, Kind | None] = {"+": None, "-": "neg", r"\pm": "pm", r"\mp": "
 _INFIX = (r"\over", r"\choose")
 _MARKS = frozenset({"*", "+", "-", r"\top", r"\prime", r"\dagger", r"\bullet", r"\cdot", r"\perp"})
 _STOPS = frozenset(
-    {_END, "&", r"\end", *_SIGNS, *_INFIX, *_SEPARATORS - set(_BARS)}
+    {_END, "&", ".", r"\end", *_SIGNS, *_INFIX, *_SEPARATORS - set(_BARS)}
     | {*known.CLOSERS, *known.RELATIONS, *known.CONNECTIVES}
 )
 
@@ -74,6 +74,10 @@ class _Parser:
         items, separators = [self.relation()], []
         while self.ahead in _SEPARATORS and self.ahead != self.open_bar:
             separator = self.bar() if self.ahead in _BARS else self.take().text
+            if separator == self.ahead == r"\mid":
+                separator = self.take().text and r"\|"
+            if self.ahead in known.CLOSERS and separator in ",;":
+                break
             separators.append({r"\mid": "|", "\\\\": ","}.get(separator, separator))
             items.append(self.relation())
         if self.ahead in _INFIX:
@@ -124,6 +128,10 @@ class _Parser:
                 items = [self.scripts(self.node("group", [body], first, "["), first)]
             elif text in _STOPS or (text in _BARS and not wants_operand and not self.bar_opens()):
                 break
+            elif text in (r"\cup", r"\cap") and self.tokens[self.position + 1].text == "_":
+                first_token = self.position
+                self.take()
+                items.append(self.scripts(self.node("op", [], first_token, rf"\big{text[1:]}"), first_token))
             elif text in known.OPERATORS:
                 self.take()
                 items.append(self.node("op", [], self.position - 1, text))
@@ -261,6 +269,7 @@ class _Parser:
     def group(self, opener: Token, first: int) -> Node:
         outer, self.open_bar = self.open_bar, ""
         content = NOTHING if self.ahead in known.CLOSERS else self.items()
+        self.position += self.ahead == "."
         self.open_bar = outer
         closer = self.ahead
         # Intervals, and careless authors, close a round bracket with a square one.

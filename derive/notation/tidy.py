@@ -59,9 +59,18 @@ def _tidy(tokens: list[Token], depth: int) -> list[Token]:
                 done += _special(token, stack, depth + 1)
         elif text in known.SYNONYMS:
             done.append(Token(known.SYNONYMS[text], token.start, token.end, token.style or text))
-        else:
+        elif text.isascii() or not _is_foreign(text):
             done.append(token)
+        elif done and done[-1].text == PROSE:
+            done[-1] = Token(PROSE, done[-1].start, token.end, done[-1].style + text)
+        else:
+            done.append(Token(PROSE, token.start, token.end, text))
     return done
+
+
+def _is_foreign(character: str) -> bool:
+    """Words in another script are prose, even with no command around them."""
+    return character[0] >= "\u3000" and character[0] < "\U0001d400" or "\u0400" <= character[0] < "\u0700"
 
 
 def _special(token: Token, stack: list[Token], depth: int) -> list[Token]:
@@ -140,6 +149,9 @@ def _environment(token: Token, stack: list[Token]) -> list[Token]:
 def _stacked(command: Token, note: list[Token], main: list[Token], depth: int) -> list[Token]:
     if len(main) == 1 and (main[0].text in known.RELATIONS or main[0].text in known.CONNECTIVES):
         return [main[0]._replace(style=spell(note))]
+    is_remark = any(token.text in (r"\times", r"\eqref", r"\ref", r"\text") for token in note)
+    if is_remark and not any(word in spell(main) for word in ("max", "min", "lim", "sum")):
+        return main
     script = "_" if command.text == r"\underset" else "^"
     marks = [Token(text, command.start, command.end) for text in (script, "{", "}")]
     return [*main, *marks[:2], *_tidy(note, depth), marks[2]]
@@ -154,6 +166,8 @@ def _in_font(command: Token, content: list[Token], end: int, depth: int) -> list
         command.text in known.TEXT_FONTS and not is_name and name not in known.GREEK
     ):
         return [Token(PROSE, command.start, end, name)] if name.strip(".") else []
+    if is_name and font == r"\mathcal" and name[1:] and name.isupper():
+        return [Token(rf"\mathcal{{{name}}}", command.start, end)]
     if is_name and (font == r"\mathrm" or f"\\mathrm{{{name}}}" in known.MOMENT_NAMES and name[1:]):
         return [Token(rf"\mathrm{{{name}}}", command.start, end)]
     tokens = _tidy(content, depth)

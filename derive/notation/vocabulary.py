@@ -87,7 +87,9 @@ SYNONYMS = {glyph: command for command, glyph in GLYPHS.items()} | {
     r"\widehat": r"\hat", r"\overline": r"\bar", r"\widetilde": r"\tilde", r"\colon": ":",
     r"\cr": "\\\\", r"\newline": "\\\\", r"\qquad": r"\quad", r"\Re": r"\mathbb{R}",
     r"\varGamma": r"\Gamma", r"\varSigma": r"\Sigma", r"\bot": r"\perp", r"\lor": r"\vee",
-    r"\land": r"\wedge",
+    r"\land": r"\wedge", r"\_": "_", r"\*": "*", "，": ",", "．": ".", "≃": r"\approx",
+    r"\leftrightarrow": r"\iff", r"\varpropto": r"\propto",
+    r"\dotsm": r"\dots", r"\lesssim": r"\ll", r"\gtrsim": r"\gg", r"\asymp": r"\approx",
 }  # fmt: skip
 
 SUBSCRIPTS = dict(
@@ -247,12 +249,13 @@ SPACES = _commands(", ; : ! > thinspace enspace medspace thickspace hfill") | {"
 INVISIBLE = SPACES | _commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag relax allowbreak small "
     "displaybreak qedhere hline mathopen mathclose mathop mathbin mathrel mathord it strut "
-    "footnotesize large Large normalsize protect xspace nobreak / checkmark square blacksquare"
+    "footnotesize large Large normalsize protect xspace nobreak mathstrut mathinner nolinebreak pause centering scriptsize "
+    "scriptscriptstyle tiny medskip smallskip bigskip negthinspace qed / checkmark square blacksquare"
 )
 # Commands whose first argument is not mathematics.
 DROP_ARGUMENT = _commands(
     "label tag color textcolor colorbox hspace vspace phantom hphantom vphantom kern footnote "
-    "cancelto href class style"
+    "cancelto mspace hskip href class style"
 )
 # Commands that only decorate their argument.
 TRANSPARENT = _commands(

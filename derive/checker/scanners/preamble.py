@@ -9,7 +9,7 @@ from pathlib import Path
 from derive import files, limits
 from derive.checker.scanners.latex import visible_part
 from derive.errors import DeriveError
-from derive.notation.macros import Macro, read_definitions
+from derive.notation.macros import Macro, definitions_in, read_definitions
 
 _LOADS = re.compile(
     r"\\(input|include|subfile|usepackage|RequirePackage|documentclass)\s*(?:\[([^\]]*)\])?\s*"
@@ -89,7 +89,15 @@ def _parents(path: Path) -> list[Path]:
         for other in sorted(folder.glob("*.tex"))[: limits.INCLUDED_FILES]:
             if other != path and loads_it.search(_text_of(other)):
                 return [other]
-    return []
+    # With no main file in sight, a neighbour that does little but define macros is our best guess.
+    nearby = sorted(path.parent.glob("*.tex")) + sorted(path.parent.glob("*.sty"))
+    return [other for other in nearby[: limits.INCLUDED_FILES] if other != path and _only_defines(other)]
+
+
+def _only_defines(path: Path) -> bool:
+    text = visible_part(_text_of(path)).visible
+    defined = sum(end - start for _, _, (start, end) in definitions_in(text))
+    return defined > len("".join(text.split())) / 2
 
 
 def _project_files(path: Path, visible: str) -> Iterator[Path]:

@@ -193,6 +193,8 @@ class Scope:
 
     def call(self, node: Node) -> Value:
         """An unknown function is some smooth function, different for each name."""
+        if node.text in ("[#]_{#}", "[#]_{#,#}") and isinstance(whole := self.value(node.args[0]), Matrix):
+            return _entry(whole, [plain(self.value(index)) for index in node.args[1:]])
         args = [entry for arg in node.args for entry in entries(self.value(arg))]
         if self.instance.data is not None:
             raise Missing(node.text)
@@ -403,6 +405,17 @@ class Scope:
             return left * right
 
         return self.mean(product, given)
+
+
+def _entry(whole: Matrix, indices: list[Value]) -> Value:
+    found: Value = entries(whole) if len(indices) == 1 and 1 in whole.shape else whole.rows
+    for index in indices:
+        if type(index) is not int or not 1 <= index <= len(found):
+            raise Undefined
+        found = found[index - 1]
+    if isinstance(found, list):
+        raise Unsupported("a row of a matrix")
+    return found
 
 
 def _absolute(x: Value) -> Value:

@@ -67,6 +67,8 @@ def _scopes(instance: Instance, fact: Node) -> list[Scope]:
             if over and not over.has("const", "idx") and not over.names & setting.indices
             else [1, 3]
         )
+        if any(isinstance(end, Matrix) for end in ends):
+            raise Unsupported("a letter that is both a count and a matrix")
         spans.append(range(min(int(ends[0]), 1), int(ends[1]) + 1))
         instance.spend(len(spans[-1]))
     return [

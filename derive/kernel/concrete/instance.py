@@ -180,6 +180,8 @@ class Instance:
 
     def _within_bounds(self, name: str, value: Value, is_whole: bool) -> Value:
         low = high = None
+        if name in self._drawing:
+            return value
         self._drawing.add(name)
         for sign, bound in self._bounds[name]:
             if bound.names & self._drawing:
