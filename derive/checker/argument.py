@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from derive.checker import phrases
+from derive.checker.confirm import EFFORT
 from derive.checker.goal import Finding
 from derive.checker.learning import learn
 from derive.checker.memory import Known, is_name, marks_of, names_in
@@ -14,7 +15,7 @@ from derive.checker.scope import Scope
 from derive.checker.solving import Premise
 from derive.checker.statements import Statement
 from derive.checker.steps import GIVEN, Step, judge_step, law_of, odd_one_out
-from derive.kernel.judge import is_refuted
+from derive.kernel.probe import Probe
 from derive.kernel.setting import ORDER
 from derive.notation import vocabulary as known
 from derive.notation.tokens import Token
@@ -179,7 +180,11 @@ class _Run:
         links: list[Link] = []
         sides = self.chain.sides
         for k, sign in enumerate(self.statement.signs):
-            links.append(Link(sign, sides[k], sides[k + 1], self._finding(k, links)))
+            try:
+                finding = self._finding(k, links)
+            except Exception as error:  # A fault of ours must not cost the rest of the document.
+                finding = Finding("undecided", f"our checker failed here ({error!r}); please report this formula")
+            links.append(Link(sign, sides[k], sides[k + 1], finding))
         self.argument._or_finding = links[0].finding if self.alternatives and not self.statement.tail else self.argument._or_finding if self._is_alternative else None
         for k in range(len(links) - 1):
             self._blame_the_odd_row(links[k], links[k + 1])
@@ -243,7 +248,7 @@ class _Run:
             return False
         equation = rel(chain.trees[0], "=", chain.trees[1])
         own = set[str]().union(*(names_in(marks_of(tree)) for tree in self.chain.trees))
-        return names_in(marks_of(equation)) <= own and is_refuted(equation, chain.context)
+        return names_in(marks_of(equation)) <= own and Probe(equation, chain.context, EFFORT).is_hopeless
 
     def _blame_the_odd_row(self, before: Link, after: Link) -> None:
         """If a row differs from both neighbours and they agree, the slip is in that row alone."""
@@ -274,6 +279,7 @@ class _Run:
                 continue
             if current is None:
                 current = Known([law_of(left) if is_law else left], self.occasion.place, [], self.scope.section)
+                current.is_conditional = bool(self.occasion.after or phrases.RESTRICTS.match(self.occasion.cue.after))
             if current not in found:
                 found.append(current)
             current.sides.append(right)

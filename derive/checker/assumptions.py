@@ -59,7 +59,7 @@ class _Step:
     def offer(self, hint: str, subjects: list[Node], facts: list[Node], by_custom: bool = False) -> Assumption:
         declared = {*self.scope.context.shapes, *self.scope.context.random}
         is_granted = by_custom or hint in self.scope.hints
-        return Assumption(tuple(facts), is_granted, all(s.text in declared for s in subjects))
+        return Assumption(tuple(facts), is_granted, hint not in self.scope.old_hints and all(s.text in declared for s in subjects))
 
 
 def _independent(step: _Step) -> Iterator[Assumption]:
@@ -80,10 +80,15 @@ def _zero_mean(step: _Step) -> Iterator[Assumption]:
 
 def _symmetric(step: _Step) -> Iterator[Assumption]:
     usual = [s for s in step.matrices if letter_of(s.text) in _SYMMETRIC_BY_CUSTOM and not s.text[-2:-1].isdigit()]
-    inverted = [s for s in step.matrices if power(s, -1) in step.nodes]
-    for group in unique_groups([usual, inverted, *([s] for s in step.matrices[:4]), step.matrices]):
+    # A matrix that is inverted, or that is never transposed, may well be a covariance or a Hessian.
+    transposed = {name for node in step.nodes if node.kind == "transpose" and node.args[0].kind == "sym" for name in node.names}
+    likely = [s for s in step.matrices if s in usual or power(s, -1) in step.nodes or s.text not in transposed and letter_of(s.text) not in "XYZ"]
+    rest = [s for s in step.matrices if letter_of(s.text) not in "XYZ"][:3]
+    for group in unique_groups([usual, *([s] for s in likely[:3]), likely, *([s] for s in rest)]):
         facts = [rel(transpose(s), "=", s) for s in group]
-        yield step.offer("symmetric", group, facts, group == usual)
+        offered = step.offer("symmetric", group, facts, group == usual)
+        is_alone = len(step.matrices) == 1
+        yield offered if is_alone or all(s in likely for s in group) else offered._replace(is_granted=False)
 
 
 def unique_groups(groups: list[list[Node]]) -> list[list[Node]]:

@@ -1,21 +1,24 @@
 """Tell a slip from a step that leans on something we cannot see."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
-from derive.checker.confirm import Inquiry
+from derive.checker.confirm import EFFORT, Inquiry
 from derive.checker.conventions import is_probability
 from derive.checker.edits import DIAGNOSES, Edit, places, scaled, small_edits
 from derive.checker.goal import Finding, Goal
 from derive.checker.memory import CUSTOM, Attempt, marks_of, names_in
-from derive.kernel.judge import NO_INSTANCE, judge
+from derive.checker.reading import SIZES
+from derive.kernel.judge import NO_INSTANCE, judge, proves
+from derive.kernel.probe import Probe
 from derive.kernel.rounding import rounded_like
 from derive.kernel.setting import MIRRORED, ORDER
-from derive.meaning.names import is_capital, is_word, letter_of, undecorated
+from derive.meaning.names import is_capital, is_word, letter_of, undecorated, without_index
 from derive.notation.latex import latex
 from derive.notation.tree import (
     MOMENTS,
@@ -50,6 +53,7 @@ class Repair(NamedTuple):
     kind: str
     goal: Goal
     edit: Edit
+    is_proved: bool = False
 
 
 def blame(inquiry: Inquiry, licence: Licence) -> Finding | None:
@@ -67,16 +71,16 @@ def misfit(inquiry: Inquiry, licence: Licence) -> Finding | None:
     """Shapes that cannot fit, as the page declares them or as the matrices are written."""
     goal, context = inquiry.goal, inquiry.context_of(inquiry.plain)
     is_guessed = any(name in context.shapes and name not in inquiry.scope.context.shapes for name in goal.claim.names)
-    if is_guessed or goal.claim.has("call") or not goal.claim.has("matrix", "transpose"):
+    if goal.claim.has("call") or not goal.claim.has("matrix", "transpose"):
         return None
     verdict = inquiry.verdict_of(inquiry.plain)
-    if verdict.status != "wrong" or verdict.fits is not None:
+    if verdict.status != "wrong" or verdict.counterexample is not None:
         return None
     if any(judge(other.claim, other.context).status != "wrong" for other in inquiry.others()):
         return None
     edits = (e for e in small_edits(goal.right, goal.left, context, True) if e.kind in ("order", "transpose", "missing factor"))
     mended = next((e for e in islice(edits, 60) if inquiry.holds(goal.with_sides(goal.left, e.tree), context)), None)
-    if mended is None and not licence.if_closed and not goal.claim.has("matrix"):
+    if mended is None and (is_guessed or not (licence.if_closed or goal.claim.has("matrix"))):
         return None
     return Finding("wrong", f"the shapes do not fit: {verdict.note}", suggestion=mended and mended.tree, span=mended and mended.span)
 
@@ -93,20 +97,33 @@ class _Suspect:
     def finding(self) -> Finding | None:
         strays = self._strays()
         conditions = {name for n in self.sides[1].walk() if n.kind in MOMENTS for name in n.args[-1].names}
-        self.new = self.attempt.new_on_right - (conditions & self.scope.context.random)
+        paired = names_in(self.attempt.right - self.attempt.left)
+        unshaped = {n for n in paired if not {n, without_index(n)} & {*self.context.shapes} and n not in self.sides[0].names}
+        self.new = (self.attempt.new_on_right | unshaped) - (conditions & self.scope.context.random)
         is_void = any(n.kind in MOMENTS and not n.names & self.context.random for s in self.sides for n in s.walk() if self.attempt.rules)
         meant = {symbol.text for stray in strays if stray.text in self.attempt.left for symbol in self._meant_by(stray)}
         if is_void or self.new - {stray.text for stray in strays} - (meant if len(self.new) == 1 else set()) or not self._is_fully_unfolded():
             return None
-        self.verdict = verdict = self.inquiry.verdict_of(self.chosen)
-        if verdict.fits is None or verdict.counterexample is None:
-            return self._undefined() if verdict.note == NO_INSTANCE and not self.chosen.rules else None
-        is_closed = verdict.status == "wrong" and self._is_closed()
-        if self.goal.sign in ORDER and not self.goal.premise and not (verdict.status == "wrong" and self._is_reversed()):
+        is_closed = self._is_closed()
+        if not self.licence.if_repaired and not is_closed:
             return None
-        repair = self._stray_repair(strays) or self._repair(is_closed)
+        self.probe = self.inquiry.probe_of(self.chosen)
+        if not self.probe.is_hopeless:
+            verdict = self.inquiry.verdict_of(self.chosen)
+            if verdict.counterexample is None:
+                return self._undefined() if verdict.note == NO_INSTANCE and not self.chosen.rules else None
+            self.probe = Probe(self.goal.claim, self.context, 1, is_exact=True)
+        elif self.probe.obstacle:
+            return None
+        is_closed &= not (self.probe.failure and self.probe.failure.is_model)
+        if self.goal.sign in ORDER and not self.goal.premise and not self._is_reversed():
+            return None
+        repair = (self._stray_repair(strays) or self._repair(is_closed)) if self.probe.failure else None
         if not (repair and self.licence.if_repaired) and not (is_closed and self.licence.if_closed):
             return None
+        self.verdict = self.inquiry.verdict_of(self.chosen)
+        if self.verdict.counterexample is None or (self.verdict.status != "wrong" and not (repair and repair.is_proved)):
+            return self.inquiry.found(self.verdict, self.chosen)
         excuse = self._excuse()
         if excuse is not None:
             return excuse
@@ -119,14 +136,21 @@ class _Suspect:
         written = set(goal.claim.walk())
         for rule in rules:
             head = rule.definition.head
-            if rule.is_partial or (is_probability(head) and head not in written and not any(n.text == head.text and n.has("idx", "num", "add") for n in written)):
+            if rule.is_partial or (rule.known.is_conditional and goal.claim.has("int")) or (is_probability(head) and head not in written and not any(n.text == head.text and n.has("idx", "num", "add") for n in written)):
                 return False
         for node in (node for node in nodes if node.kind == "deriv"):
             body, variable = node.args
-            if rules and any(self.scope.memory.defines(name) for name in body.names - variable.names):
+            if rules and any(self.scope.memory.depends(name, variable.names) for name in body.names - variable.names):
                 return False
-            if variable.kind == "idx" and {i.text for n in body.walk() if n.kind == "idx" for i in n.args if i.kind == "sym"} & body.names - variable.names:
-                return False
+        if any(node.kind == "limit" and not node.args[0].names & node.args[2].names for node in nodes):
+            return False
+        is_unsized = any(size[0] == "?" for name in goal.claim.names for size in self.context.shapes.get(name, ()))
+        if is_unsized and goal.claim.names & SIZES and any(node.kind in ("det", "trace") or node.text == "abs" for node in nodes):
+            return False
+        if _sums_implicitly(goal.left, goal.right) or _sums_implicitly(goal.right, goal.left):
+            return False
+        if goal.premise and any(n.kind == "call" and not self.sides[0].contains(n) for n in self.sides[1].walk()):
+            return False
         return goal.sign not in ORDER or not any(map(self._is_opaque, names_in(self.attempt.left | self.attempt.right)))
 
     def _undefined(self) -> Finding | None:
@@ -174,7 +198,7 @@ class _Suspect:
             return False
         if goal.premise:
             names = names_in(attempt.left | attempt.right)
-            return not any(self._is_opaque(name) or name in scope.obscure or name.startswith(r"\bar") for name in names)
+            return not attempt.rules and not any(self._is_opaque(name) or name in scope.obscure or name.startswith(r"\bar") for name in names)
         ours, theirs = (names_in(marks_of(part)) for part in _differing(*self.sides))
         if self.licence.is_odd_one_out:
             return not any(map(self._is_opaque, ours ^ theirs)) and not goal.claim.has("int", "mean")
@@ -195,21 +219,25 @@ class _Suspect:
     def _is_reversed(self) -> bool:
         """An inequality that merely fails somewhere may rest on a range that the text implies."""
         goal = self.goal
-        if "any sign" in self.scope.hints and goal.claim.names:
+        if "any sign" in self.scope.hints and goal.claim.names and not goal.claim.has("fn", "div"):
             return True
         opposite = replace(goal, sign=MIRRORED[goal.sign] if goal.claim.names else OPPOSITE[goal.sign])
         return self.inquiry.holds(opposite, self.context) is not None
 
     # Small edits.
 
-    def _mends(self, goal: Goal) -> bool:
-        assert self.verdict.fits is not None
-        if goal.left in summands(goal.right) or not self.verdict.fits(goal.conclusion):
-            return False
-        if goal.premise and (goal.conclusion == goal.premise or judge(goal.conclusion, self.context).confirmed):
-            return False
-        verdict = judge(goal.claim, self.context)
-        return verdict.status == "proved" or (verdict.confirmed and self.verdict.status == "wrong")
+    def _mending(self, repairs: Iterable[Repair]) -> Repair | None:
+        """The first repair that the kernel confirms."""
+        for repair in repairs:
+            goal = repair.goal
+            if goal.left in summands(goal.right) or not self.probe.fits(goal.conclusion):
+                continue
+            if goal.premise and (goal.conclusion == goal.premise or proves(goal.conclusion, self.context)):
+                continue
+            verdict = judge(goal.claim, self.context, EFFORT * 4)
+            if verdict.confirmed:
+                return repair._replace(is_proved=verdict.status == "proved")
+        return None
 
     def _edited(self, goal: Goal, is_closed: bool) -> Iterator[Repair]:
         if goal.sign in ORDER:
@@ -232,14 +260,13 @@ class _Suspect:
                 return Repair("number", goal.with_sides(goal.left, value), Edit("number", value, goal.right.span))
             if not is_closed:
                 return None
-        found = next((repair for repair in self._edited(goal, is_closed) if self._mends(repair.goal)), None)
-        return found or next((repair for repair in self._solved() if self._mends(repair.goal)), None)
+        return self._mending(self._edited(goal, is_closed)) or self._mending(self._solved())
 
     def _solved(self) -> Iterator[Repair]:
         """Where the gap between the sides is linear in a number, solve for that number."""
-        goal, gap = self.goal, self.verdict.gap
-        start = gap(goal.conclusion) if gap else None
-        for place in places(goal.right, goal.left)[:60] if gap and start else ():
+        goal, gap = self.goal, self.probe.gap
+        start = gap(goal.conclusion) if goal.conclusion.text == "=" else None
+        for place in places(goal.right, goal.left)[:60] if start else ():
             is_number = place.node.kind == "num"
             if not is_number and not (place.is_term and place.node.names):
                 continue
@@ -249,7 +276,7 @@ class _Suspect:
             multiple = 1 + start / (start - doubled)
             value = multiple * (rational(place.node) or 0) if is_number else multiple
             simple = Fraction(value).limit_denominator(24)
-            if simple and abs(simple - value) < 1e-9 and abs(simple) < 10**6:
+            if simple and abs(simple - value) < 1e-7 and abs(simple) < 10**6:
                 new = num(simple) if is_number else scaled(place.node, num(simple))
                 edit = Edit("number" if is_number else "factor", place.rebuild(new), place.span)
                 yield Repair(edit.kind, goal.with_sides(goal.left, edit.tree), edit)
@@ -263,7 +290,7 @@ class _Suspect:
         fresh = {name for name in lone if name not in self.scope.seen and not is_word(name) or name in twins}
         fresh = fresh & attempt.new_on_right or fresh
         found = [s for s in symbols(goal.right, goal.left) if s.text in fresh and undecorated(s.text) == s.text]
-        return found[:1] if len(fresh) == 1 else []
+        return found[:1] if len(fresh) == 1 and found[:1] != [goal.right] else []
 
     def _meant_by(self, stray: Node) -> list[Node]:
         if stray.text in self.attempt.right:
@@ -277,11 +304,21 @@ class _Suspect:
         for stray in strays:
             for meant in self._meant_by(stray):
                 renamed = goal.with_sides(*(substitute(side, {stray: meant}) for side in (goal.left, goal.right)))
-                tries = [renamed, *(r.goal for r in islice(self._edited(renamed, False), 80 * (stray.text in self.attempt.right)))]
-                mended = next(filter(self._mends, tries), None)
+                edit = Edit("symbol", renamed.right, stray.span)
+                further = islice(self._edited(renamed, False), 80 * (stray.text in self.attempt.right))
+                mended = self._mending(chain([Repair("symbol", renamed, edit)], further))
                 if mended is not None:
-                    return Repair("symbol", mended, Edit("symbol", mended.right, stray.span))
+                    return mended._replace(kind="symbol", edit=edit)
         return None
+
+
+def _sums_implicitly(side: Node, other: Node) -> bool:
+    """Whether an index is repeated in a product on one side alone, as in Einstein's convention."""
+    for product in (node for node in side.walk() if node.kind == "mul"):
+        indices = Counter(index.text for factor in product.args if factor.kind == "idx" for index in factor.args)
+        if any(count > 1 and name in side.names - other.names for name, count in indices.items()):
+            return True
+    return False
 
 
 def _is_statistic(name: str) -> bool:

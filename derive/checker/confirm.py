@@ -12,7 +12,8 @@ from derive.checker.memory import CUSTOM, Attempt, Known, Rule, marks_of, names_
 from derive.checker.reading import completed
 from derive.checker.scope import Scope
 from derive.errors import LimitError
-from derive.kernel.judge import is_refuted, judge, proves
+from derive.kernel.judge import judge, proves
+from derive.kernel.probe import Probe
 from derive.kernel.rounding import judge_rounded
 from derive.kernel.verdict import Verdict
 from derive.meaning.context import Context
@@ -27,7 +28,7 @@ _MOST_PROBES = 8
 _MOST_EQUATIONS = 4
 # Shares of the kernel's limits on work: to see whether a lead is any good, and to follow it up.
 _GLANCE = 0.01
-_EFFORT = 0.04
+EFFORT = 0.04
 
 
 def is_provable(goal: Goal, context: Context) -> bool:
@@ -45,6 +46,7 @@ class Inquiry:
         self.without = frozenset(without)
         self.obstacle = ""
         self._contexts: dict[Attempt, Context] = {}
+        self._probes: dict[Attempt, Probe] = {}
         self._verdicts: dict[Attempt, Verdict] = {}
         self._compared = (goal.premise, goal.conclusion) if goal.premise else (goal.left, goal.right)
         self.plain = Attempt((), *map(marks_of, self._compared))
@@ -54,7 +56,7 @@ class Inquiry:
         """The sets of substitutions worth trying, the most promising first."""
         found = islice(self.scope.memory.attempts(*self._compared, self.without), 1, _MOST_ATTEMPTS)
         hopeful = [attempt for attempt in (self.plain, *found) if self._is_hopeful(attempt)]
-        hopeful.sort(key=lambda attempt: self.distance(attempt) + 0.2 * len(attempt.rules))
+        hopeful.sort(key=lambda attempt: self.distance(attempt) + 0.2 * len(attempt.rules) + 1.2 * attempt.idle)
         rules = [Rule(usual, CUSTOM, True) for usual in product_rule(list(self.goal.claim.walk()))]
         return hopeful[:_MOST_PROBES] + [self.plain._replace(rules=tuple(rules))] * bool(rules)
 
@@ -87,10 +89,18 @@ class Inquiry:
 
     def verdict_of(self, attempt: Attempt) -> Verdict:
         if attempt not in self._verdicts:
-            self._verdicts[attempt] = judge(self.goal.claim, self.context_of(attempt), _EFFORT if attempt.rules or self.goal.premise else 1)
+            self._verdicts[attempt] = judge(self.goal.claim, self.context_of(attempt), EFFORT if attempt.rules or self.goal.premise else 1)
         return self._verdicts[attempt]
 
+    def probe_of(self, attempt: Attempt) -> Probe:
+        if attempt not in self._probes:
+            self._probes[attempt] = Probe(self.goal.claim, self.context_of(attempt), EFFORT)
+        return self._probes[attempt]
+
     def alone(self) -> Finding | None:
+        is_doubtful = bool(self.plain.new_on_right) and not self.goal.premise
+        if is_doubtful and self.probe_of(self.plain).failure:
+            return None
         verdict = self.verdict_of(self.plain)
         self.obstacle = verdict.note
         return self.found(verdict, self.plain)
@@ -110,9 +120,9 @@ class Inquiry:
         if goal.premise or any(fact.text == "=" and fact.args[0].kind != "transpose" for fact in context.facts):
             if not is_provable(goal, context):
                 return None
-        elif is_refuted(goal.claim, context, _EFFORT):
+        elif Probe(goal.claim, context, EFFORT).is_hopeless:
             return None
-        verdict = judge(goal.claim, context, _EFFORT)
+        verdict = judge(goal.claim, context, EFFORT)
         return verdict if verdict.confirmed else None
 
     def found(self, verdict: Verdict | None, attempt: Attempt, knowns: Iterable[Known] = (), facts: Iterable[Node] = ()) -> Finding | None:
@@ -132,9 +142,10 @@ class Inquiry:
         return Finding("proved" if verdict.status == "proved" else "tested", message, conditions, not (attempt.rules or used or facts or self.goal.premise))
 
     def _by_substitution(self) -> Iterator[Finding | None]:
-        for attempt in self.attempts:
-            if attempt not in self._verdicts:
-                yield self.found(self.holds(self.goal, self.context_of(attempt)), attempt)
+        for attempt in (attempt for attempt in self.attempts if attempt not in self._verdicts):
+            goal = self.goal
+            if is_provable(goal, self.context_of(attempt)) if goal.premise else not self.probe_of(attempt).is_hopeless:
+                yield self.found(self.verdict_of(attempt), attempt)
 
     def _by_rounding(self) -> Iterator[Finding | None]:
         goal = self.goal
@@ -150,7 +161,7 @@ class Inquiry:
     def _by_other_readings(self) -> Iterator[Finding | None]:
         for goal in self.others():
             other = Inquiry(goal, self.scope, without=self.without)
-            for attempt in other.attempts[:2]:
+            for attempt in other.attempts[:3]:
                 yield self.found(other.holds(goal, other.context_of(attempt)), attempt)
             yield from other._by_rounding()
 
@@ -171,7 +182,7 @@ class Inquiry:
         facts = tuple(known.equation for known in knowns)
         context = completed(replace(goal.context, definitions=attempt.definitions, facts=facts), [goal.claim], self.scope)
         if not proves_only:
-            return judge(goal.claim, context, _EFFORT)
+            return judge(goal.claim, context, EFFORT)
         return Verdict("proved") if is_provable(goal, context) else None
 
     def assumptions(self, attempt: Attempt) -> list[Assumption]:

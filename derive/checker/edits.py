@@ -155,7 +155,7 @@ class _Pool:
         return size(new) > size(old) and new.names <= self.names & tree.names and not new.has("sum", "int", "expect")
 
     def is_matrix(self, node: Node) -> bool:
-        return any(self.shapes.get(name, SCALAR) != SCALAR for name in node.names)
+        return node.kind != "call" and any(self.shapes.get(name, SCALAR) != SCALAR for name in node.names)
 
 
 def _signs(place: Place, pool: _Pool) -> Iterator[Node]:
@@ -282,7 +282,7 @@ def _orders(place: Place, pool: _Pool) -> Iterator[Node]:
     if node.kind == "mul" and (pool.is_matrix(node) or node.has("matrix")):
         args = node.args
         yield from (mul(*args[:k], args[k + 1], args[k], *args[k + 2 :]) for k in range(len(args) - 1))
-        yield mul(*args[::-1])
+        yield from (mul(*args[::-1]), mul(args[-1], *args[:-1]), mul(*args[1:], args[0]))
 
 
 def _transposes(place: Place, pool: _Pool) -> Iterator[Node]:

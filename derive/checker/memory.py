@@ -31,6 +31,7 @@ class Known:
     verdicts: list[str] = field(default_factory=list)  # One for each link.
     section: int = 0
     number: int = 0
+    is_conditional: bool = False  # It is stated only for some values, as a density often is.
 
     @property
     def equation(self) -> Node:
@@ -53,6 +54,7 @@ class Attempt(NamedTuple):
     rules: tuple[Rule, ...]
     left: Marks
     right: Marks
+    idle: int = 0  # How many of the rules change both sides alike.
 
     @property
     def unmatched(self) -> set[str]:
@@ -84,7 +86,7 @@ def marks_of(tree: Node) -> Marks:
     found: set[str | Node] = {name for name in _outside_limits(tree) - indices if not IDENTITY.fullmatch(name) or name == "I"}
     found.update(sym(name) for name in tree.names - indices if name not in found and name[0] != "I")
     for node in tree.walk():
-        if node.kind == "call":
+        if node.kind == "call" and not node.text.startswith("[#]_{#"):
             found.add(node.text)
         elif node.kind in _COMPOUND:
             found.add(node)
@@ -153,9 +155,13 @@ class Memory:
     def explains(self, mark: str | Node) -> bool:
         return mark in self._rules
 
-    def defines(self, name: str) -> bool:
-        """Whether a name has been given a formula in other names."""
-        return any(rule.known.sides[0].text == name and marks_of(rule.definition.body) for rule in self._rules.get(name, ()))
+    def depends(self, name: str, variables: frozenset[str], depth: int = 3) -> bool:
+        """Whether the page defines a name by way of one of some variables."""
+        bodies = [r.definition.body for r in self._rules.get(name, ()) if r.known.sides[0].text.partition("(")[0] == name]
+        return any(
+            body.names & variables or (depth and any(self.depends(n, variables, depth - 1) for n in body.names))
+            for body in bodies[-2:]
+        )
 
     def restated(self, left: Node, right: Node) -> Known | None:
         candidates = [rule.known for side in (left, right) for rule in self._rules.get(_key(side), ())]
@@ -178,7 +184,7 @@ class Memory:
                 if chosen not in seen:
                     seen.add(chosen)
                     longer = _applied(attempt, mark, rule)
-                    cost = len(longer.unmatched) + 0.3 * len(longer.left ^ longer.right) + 0.25 * len(chosen) + 0.3 * age
+                    cost = len(longer.unmatched) + 0.3 * len(longer.left ^ longer.right) + 0.25 * len(chosen) + 0.3 * age + 0.7 * longer.idle
                     heapq.heappush(queue, (cost, len(seen), longer))
 
     def _applicable(self, attempt: Attempt, nodes: list[Node], without: Container[Known]) -> list[tuple[str | Node, Rule, int]]:
@@ -246,4 +252,4 @@ def _applied(attempt: Attempt, mark: str | Node, rule: Rule) -> Attempt:
             return marks
         return (marks - gone) | incoming
 
-    return Attempt((*attempt.rules, rule), changed(attempt.left), changed(attempt.right))
+    return Attempt((*attempt.rules, rule), changed(attempt.left), changed(attempt.right), attempt.idle + (mark in attempt.left and mark in attempt.right))

@@ -74,8 +74,7 @@ class _Page:
             self.opening = self.opening or self.argument.scope
             self.argument = Argument(self.opening.copy())
         if is_heading:
-            scope = self.argument.scope
-            scope.section, scope.guessed_shapes, scope.obscure = scope.section + 1, {}, set()
+            self.argument.scope.start_section()
         if phrases.PROOF.search(gap, starts_theorem.end() if starts_theorem else 0):
             self.part = ""
         elif self.part and phrases.CLAIMS.search(gap):
@@ -186,7 +185,9 @@ class _Sheet:
             if not any(statement.signs for statement in statements):
                 scope.mentioned.update(token.text for token in tokens if is_letter(token.text))
         cue = self.prose.cue(k)
-        is_result = page.part == "claims" and not is_explanation and cue.lead not in ("imposes", "qualifies")
+        gaps = self.prose.gaps[k + 1 : k + 2 + len(self.prose.explanations(k))] if page.part else []
+        is_last = cue.lead == "concludes" and any(map(phrases.PROOF.search, gaps))
+        is_result = (page.part == "claims" or is_last) and not is_explanation and cue.lead not in ("imposes", "qualifies")
         for m, statement in enumerate(statements):
             place = self._place(statement.signs[0].start if statement.signs else formula.start)
             occasion = Occasion(cue, place, page.formulas, formula.is_displayed, False, statements[max(0, m - 3) : m], statements[m + 1 : m + 5])

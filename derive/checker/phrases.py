@@ -86,6 +86,7 @@ LEADS = {
 SOLVING = _any(r"solv(?:e|es|ing)\b|solutions?\b|rearrang|isolat|the subject|equivalent")
 SETS_TO_ZERO = _any(r"(?:set\w*|equat\w+)(?: \w+){0,4} (?:to|equal) (?:zero|0\b|⟦)")
 GOES_ON = _any(r"(?:equal to|equals|simplifies to|becomes|reduces to)\W*$")
+RESTRICTS = re.compile(r"[\s,]*(?:for|if|when|whenever|on|over|in|and|with)\b")
 SYSTEM = _any(r"system|simultaneous|equations\b|conditions\b|constraints\b")
 DENIAL = _any(
     r"false|wrong|incorrect|mistake|erroneous|fallac|tempting|misconception|absurd|contradiction|"

@@ -19,7 +19,7 @@ from derive.notation.tokens import Token
 from derive.notation.tree import MOMENTS, Node, Span
 
 _MOST_READINGS = 6
-_SIZES = frozenset("npdkvND")
+SIZES = frozenset("npdkvND")
 
 
 @dataclass
@@ -96,7 +96,7 @@ class Chain:
             yield alone, context
         if any(tree.has("det", "trace") or "abs" in (node.text for node in tree.walk()) for tree in trees):
             # A size that the page never states is probably the count that the formula mentions.
-            for count in sorted(names & _SIZES - self.context.shapes.keys()):
+            for count in sorted(names & SIZES - self.context.shapes.keys()):
                 sized = {name: (_sized(rows, count), _sized(columns, count)) for name, (rows, columns) in self.context.shapes.items()}
                 yield from [(trees, replace(self.context, shapes=sized))] if sized != self.context.shapes else ()
         lone = {part.text for tree in trees for node in tree.walk() if node.kind in MOMENTS for part in node.args}
@@ -140,5 +140,8 @@ def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
     bars = sorted({name for tree in every for name in tree.names if name.startswith(r"\bar")})
     means = [mean_by_convention(name, every, context) for name in bars if not scope.memory.explains(name)]
     definitions = (*filter(None, means), *context.definitions)
-    facts = scope.facts_about([*every, *context.facts])
-    return replace(context, facts=(*facts, *context.facts), definitions=definitions) if facts or means else context
+    heads = {definition.head.text for definition in context.definitions}
+    # Unfolded, the symmetry of a defined matrix would become an equation that is costly to solve.
+    facts = tuple(f for f in scope.facts_about([*every, *context.facts]) if f.text != "=" or not f.names & heads)
+    is_random = any(tree.has(*MOMENTS) for tree in (*every, *context.facts))
+    return replace(context, facts=(*facts, *context.facts), definitions=definitions, random=context.random if is_random else frozenset())

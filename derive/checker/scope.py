@@ -21,6 +21,7 @@ class Scope:
     guessed_random: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
     hints: set[str] = field(default_factory=set)
+    old_hints: set[str] = field(default_factory=set)  # From earlier sections.
     # Names that have appeared; that the prose speaks of in words we do not know; and those about
     # which more is known than we can use, such as a distribution or an unread formula.
     seen: set[str] = field(default_factory=set)
@@ -31,6 +32,12 @@ class Scope:
     def copy(self) -> "Scope":
         own = {name: value.copy() for name, value in vars(self).items() if hasattr(value, "copy")}
         return replace(self, **own, memory=Memory(self.memory.knowns))
+
+    def start_section(self) -> None:
+        """Letters often change their meaning here, so what we only guessed is forgotten."""
+        self.section += 1
+        self.old_hints |= self.hints
+        self.guessed_shapes, self.hints, self.obscure = {}, set(), set()
 
     def declare(self, name: str, shape: Shape) -> None:
         self.context = replace(self.context, shapes={**self.context.shapes, name: shape})

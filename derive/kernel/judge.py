@@ -6,7 +6,6 @@ and the claim is `undecided`.
 """
 
 from dataclasses import replace
-from fractions import Fraction
 from itertools import islice
 
 from derive.errors import LimitError
@@ -26,8 +25,9 @@ _SMOOTH = 12
 _PIECEWISE = 64
 _ROUGH = 4
 _DISAGREEMENT = Verdict("undecided", note="our two checks disagree; please report this formula")
+_SPECIAL = "it held on every instance tried, but those are special"
 NO_INSTANCE = "we found no instance on which it is defined and the facts hold"
-_NO_VERDICT = (ShapeError, LimitError, Unsupported, RecursionError)
+NO_VERDICT = (ShapeError, LimitError, Unsupported, RecursionError)
 _PIECES = frozenset({"abs", "sqrt", "max", "min", "floor", "ceil", "arcsin", "arccos", "arctan"})
 
 
@@ -39,8 +39,8 @@ def judge(claim: Node, context: Context, effort: float = 1) -> Verdict:
     if claim.kind == "implies":
         premise, conclusion = claim.args
         cases = premise.args if premise.kind == "or" else (premise,)
-        return weakest(judge(conclusion, context.assuming(*_parts(case)), effort) for case in cases)
-    parts = _parts(claim)
+        return weakest(judge(conclusion, context.assuming(*parts_of(case)), effort) for case in cases)
+    parts = parts_of(claim)
     if len(parts) > 1:
         return weakest(judge(part, context, effort) for part in parts)
     try:
@@ -60,7 +60,7 @@ def proves(claim: Node, context: Context, within_domain: bool = True, effort: fl
     try:
         setting = Setting(claim, context, effort)
         return Prover(setting, within_domain).proves(setting.claim)
-    except _NO_VERDICT:
+    except NO_VERDICT:
         return False
 
 
@@ -69,7 +69,7 @@ def known_sign(quantity: Node, context: Context) -> str:
     try:
         setting = Setting(listed(quantity), context)
         possible = Prover(setting).sign(setting.claim.args[0])
-    except _NO_VERDICT:
+    except NO_VERDICT:
         return ""
     return next(
         (sign for sign, allowed in {"=": NIL, **ALLOWED}.items() if possible == allowed), ""
@@ -80,24 +80,13 @@ def fails(claim: Node, context: Context) -> bool:
     """Whether the first instance refutes a relation, or gives it no value: quick advice too."""
     try:
         return not next((held for _, held in trials.trials(Setting(claim, context), 4)), False)
-    except _NO_VERDICT:
+    except NO_VERDICT:
         return True
 
 
-def is_refuted(claim: Node, context: Context, effort: float = 1) -> bool:
-    """Whether one instance shows that there is no hope of confirming a claim: quick advice too."""
-    try:
-        setting = Setting(_parts(claim)[0], context, effort)
-        for instance, held in trials.trials(setting, 6):
-            return not held and not (instance.is_model and is_computable(setting))
-    except _NO_VERDICT:
-        return True
-    return False
-
-
-def _parts(statement: Node) -> list[Node]:
+def parts_of(statement: Node) -> list[Node]:
     if statement.kind == "and":
-        return [part for arg in statement.args for part in _parts(arg)]
+        return [part for arg in statement.args for part in parts_of(arg)]
     return links(statement) if statement.kind == "rel" else [statement]
 
 
@@ -118,7 +107,11 @@ def _judge(setting: Setting) -> Verdict:
         if isinstance(obstacle, LimitError):
             raise obstacle
         return Verdict("undecided", note=NO_INSTANCE)
-    return _by_testing(setting)
+    # Small instances of independent variables, and models of integrals, meet extra inequalities.
+    if setting.independent or (first[0][0].is_model and setting.claim.text != "="):
+        verdict = _by_testing(setting, _ROUGH)
+        return verdict if not verdict.confirmed else Verdict("undecided", note=_SPECIAL)
+    return _by_testing(setting, _instances_needed(setting))
 
 
 def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
@@ -132,12 +125,13 @@ def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
     return found
 
 
-def _by_testing(setting: Setting) -> Verdict:
+def _instances_needed(setting: Setting) -> int:
     is_equality = setting.claim.text == "=" or setting.claim.kind == "or"
     has_pieces = not is_equality or setting.kinds & _PIECES or setting.inequalities
-    needed = (
-        _PIECEWISE if has_pieces and not setting.equations and not setting.has_matrices else _SMOOTH
-    )
+    return _PIECEWISE if has_pieces and not setting.equations and not setting.has_matrices else _SMOOTH
+
+
+def _by_testing(setting: Setting, needed: int) -> Verdict:
     count = 0
     for instance, held in trials.trials(setting, 4 * needed):
         if not held:
@@ -151,9 +145,6 @@ def _by_testing(setting: Setting) -> Verdict:
             break
     else:
         return Verdict("undecided", note="too few instances satisfy its conditions")
-    # Small instances of independent variables, and models of integrals, meet extra inequalities.
-    if setting.independent or (instance.is_model and not is_equality):
-        return Verdict("undecided", note="it held on every instance tried, but those are special")
     return Verdict("tested", _conditions(setting))
 
 
@@ -181,7 +172,7 @@ def is_computable(setting: Setting) -> bool:
 def _by_quadrature(setting: Setting, is_proved: bool, failure: Instance | None) -> Verdict:
     count = 0
     for instance, held in (
-        trials.trials(setting, 2 * _ROUGH, trials.GENTLE, rough=True)
+        trials.trials(setting, 2 * _ROUGH, trials.GENTLE, "quadrature")
         if is_computable(setting)
         else ()
     ):
@@ -199,19 +190,7 @@ def _by_quadrature(setting: Setting, is_proved: bool, failure: Instance | None) 
 
 
 def _refuted(instance: Instance) -> Verdict:
-    def fits(claim: Node) -> bool:
-        try:
-            return trials.fits(instance, instance.setting.prepared(claim))
-        except _NO_VERDICT:
-            return False
-
-    def gap(claim: Node) -> Fraction | None:
-        try:
-            return trials.gap(instance, instance.setting.prepared(claim))
-        except _NO_VERDICT:
-            return None
-
-    return Verdict("wrong", (), "", lambda: trials.counterexample(instance), fits, gap)
+    return Verdict("wrong", counterexample=lambda: trials.counterexample(instance))
 
 
 def _conditions(setting: Setting) -> tuple[Node, ...]:

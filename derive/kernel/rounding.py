@@ -60,7 +60,7 @@ def rounded_like(quantity: Node, written: Node, context: Context) -> Node | None
 
 
 def _instances(setting: Setting) -> Iterator[Instance]:
-    found = trials.trials(setting, 3 * _INSTANCES, trials.GENTLE, is_computable(setting))
+    found = trials.trials(setting, 3 * _INSTANCES, trials.GENTLE, "quadrature" if is_computable(setting) else "exact")
     return (instance for instance, _ in found if not instance.is_model)
 
 

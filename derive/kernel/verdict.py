@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from derive.notation.tree import Node, unique
@@ -26,10 +25,8 @@ class Verdict:
     conditions: tuple[Node, ...] = ()
     note: str = ""
     # Set when some instance separates the sides, even one that is only a model of an integral.
-    # Shrinking and probing cost time, so they are done on request.
+    # Shrinking it costs time, so that is done on request.
     counterexample: Callable[[], Counterexample] | None = field(default=None, compare=False)
-    fits: Callable[[Node], bool] | None = field(default=None, compare=False)
-    gap: Callable[[Node], Fraction | None] | None = field(default=None, compare=False)
 
     @property
     def confirmed(self) -> bool:

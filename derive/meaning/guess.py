@@ -158,6 +158,15 @@ class _ShapeGuess:
                     self.mark(part, shape)
         elif kind == "mul":
             self._learn_from_product(node)
+        elif kind == "pow" and rational(node.args[1]) == -1 and self._looks_like_matrices(node.args[0]):
+            for symbol in symbols(node):
+                self.mark(symbol, MATRIX)
+
+    def _looks_like_matrices(self, inverted: Node) -> bool:
+        """Several capitals to the power minus one, where nobody writes a fraction."""
+        letters = symbols(inverted)
+        is_all_capitals = len(letters) > 1 and all(is_capital(s.text) and letter_of(s.text) not in "NTKL" for s in letters)
+        return is_all_capitals and not any(node.kind in ("div", *MOMENTS) for node in self.nodes)
 
     def _learn_from_product(self, node: Node) -> None:
         """A row is followed by matrices and then a column, and matrices stand beside matrices."""

@@ -99,19 +99,21 @@ class Shapes:
         parts = [self.explicit(arg) for arg in tree.args]
         node = tree.with_args(part for part, _ in parts)
         shapes = [self.settled(shape) for _, shape in parts]
+        if kind in BINDERS and any(self.explicit(end)[1] != SCALAR for end in tree.args[1].args if tree.args[1].kind == "list"):
+            raise ShapeError("a letter is both a limit and a matrix", tree)
         if kind in ("add", "rel"):
             return self._alike(node, shapes)
         if kind == "matrix":
-            blocks = any(
-                shape != SCALAR
-                for row in tree.args
-                for e in row.args
-                for shape in [self.explicit(e)[1]]
-            )
-            return node, self._fresh(MATRIX) if blocks else (
-                str(len(tree.args)),
-                str(len(tree.args[0].args)),
-            )
+            blocks = [[self.explicit(entry)[1] for entry in row.args] for row in tree.args]
+            if all(shape == SCALAR for row in blocks for shape in row):
+                return node, (str(len(blocks)), str(len(blocks[0])))
+            for axis, lines in enumerate((blocks, zip(*blocks))):
+                for line in lines:
+                    sizes = [shape[axis] for shape in line if shape != SCALAR]
+                    for size in sizes[1:]:
+                        self._unify(sizes[0], size)
+            height = blocks[0][0][0] if len(blocks) == 1 else "?"
+            return node, self._fresh((height, blocks[0][0][1] if len(blocks[0]) == 1 else "?"))
         if all(shape == SCALAR for shape in shapes):
             is_idle = kind in ("transpose", "trace", "det") and not node.has("matrix")
             return node.args[0] if is_idle else fn(
@@ -122,7 +124,7 @@ class Shapes:
     def _fresh(self, shape: Shape) -> Shape:
         def named(dimension: str) -> str:
             self.unknowns += 1
-            return f"?{self.unknowns}" if dimension.startswith("?") else dimension
+            return f"?{self.unknowns}" if dimension in ("?", "?=") else dimension
 
         rows = named(shape[0])
         return rows, rows if shape[1] == "?=" else named(shape[1])

@@ -195,22 +195,25 @@ class Scope:
         """An unknown function is some smooth function, different for each name."""
         if node.text in ("[#]_{#}", "[#]_{#,#}") and isinstance(whole := self.value(node.args[0]), Matrix):
             return _entry(whole, [plain(self.value(index)) for index in node.args[1:]])
-        args = [entry for arg in node.args for entry in entries(self.value(arg))]
+        args = {(j, k): entry for j, arg in enumerate(node.args) for k, entry in enumerate(entries(self.value(arg)))}
         if self.instance.data is not None:
             raise Missing(node.text)
         self.instance.spend(8)
 
         def one(position: tuple[int, ...]) -> Value:
-            def weight(k: int) -> int:
+            def weight(k: object) -> int:
                 return int(
                     self.instance.hidden.setdefault(
                         (node.text, position, k), self.instance.random.randint(1, 9)
                     )
                 )
 
-            inner = plus([weight(-1), *(weight(k) * arg for k, arg in enumerate(args))])
+            inner = plus([weight(-1), *(weight(k) * arg for k, arg in args.items())])
             square = inner * inner
             bump = (square + inner + 1) * reciprocal(square + weight(-2) + 9) if args else 1
+            # Nested calls would square the size of an exact fraction each time.
+            if type(bump) is Fraction and bump.denominator.bit_length() > 200:
+                bump = numbers.inexact(bump)
             return self.instance.cell((node.text, position, None)) * bump
 
         shape = self.setting.shapes.of_name(node.text)
@@ -222,6 +225,8 @@ class Scope:
     # Arithmetic.
 
     def number(self, node: Node) -> Value:
+        if self.instance.arithmetic == "float":
+            return float(node.text)
         return int(node.text) if node.text.isdigit() else numbers.exactly(Fraction(node.text))
 
     def constant(self, node: Node) -> Value:
@@ -253,6 +258,8 @@ class Scope:
 
     def named(self, node: Node) -> Value:
         args = [self.value(arg) for arg in node.args]
+        if self.instance.arithmetic == "float":
+            args = [float(arg) if numbers.is_exact(arg) else arg for arg in args]
         return (
             _FUNCTIONS[node.text](*args)
             if node.text in _FUNCTIONS
@@ -298,14 +305,15 @@ class Scope:
             else self.value(end)
             for end in (over.args if over.kind == "list" else (over,))
         ]
-        if self.instance.rough and over.kind == "list" and ends and node.kind != "prod":
+        if self.instance.arithmetic == "quadrature" and over.kind == "list" and ends and node.kind != "prod":
             return (series if node.kind == "sum" else quadrature)(integrand, *ends)
         # Any weighted sum over a few points obeys every law that comes from linearity.
         self.instance.is_model = True
         label = (node.kind, *(plain(end) for end in ends))
         is_bounded = node.kind == "int" and len(ends) == 2 and not over.contains(INFINITY)
         terms = []
-        for k, weight in enumerate((Fraction(1, 2), Fraction(1, 3), Fraction(1, 6))):
+        for k, parts in enumerate((2, 3, 6)):
+            weight = 1 / parts if self.instance.rough else Fraction(1, parts)
             if is_bounded:
                 width = plus((ends[1], -ends[0]))
                 terms.append(weight * width * integrand(ends[0] + width * Fraction(2 * k + 1, 7)))
@@ -410,9 +418,9 @@ class Scope:
 def _entry(whole: Matrix, indices: list[Value]) -> Value:
     found: Value = entries(whole) if len(indices) == 1 and 1 in whole.shape else whole.rows
     for index in indices:
-        if type(index) is not int or not 1 <= index <= len(found):
+        if isinstance(index, Matrix) or index != int(index) or not 1 <= index <= len(found):
             raise Undefined
-        found = found[index - 1]
+        found = found[int(index) - 1]
     if isinstance(found, list):
         raise Unsupported("a row of a matrix")
     return found

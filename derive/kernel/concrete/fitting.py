@@ -162,7 +162,7 @@ def _settle_values(instance: Instance) -> set[str]:
     setting, settled = instance.setting, set()
     for name, value in (equation.args for equation in setting.equations):
         is_plain = name.kind == "sym" and name.text not in (*setting.random, *setting.shapes.assigned)
-        if is_plain and not value.names and not value.has("call") and not instance.rough:
+        if is_plain and not value.names and not value.has("call"):
             instance.cells[name.text, (), None] = Scope(instance, {}, None).value(value)
             settled.add(name.text)
     return settled
@@ -186,6 +186,7 @@ def _solve(instance: Instance) -> None:
     ]
     cells.sort(key=lambda cell: (cell[0] not in alone, names.index(cell[0])))
     chosen: dict[Cell, list[Value]] = {}
+    bounded = {fact.args[0].text for fact in setting.inequalities if fact.text in (">", "<", r"\ne")}
     curved = []
     for cell in cells[:_MOST_CELLS]:
         column = _linear_column(instance, cell, residuals)
@@ -194,6 +195,10 @@ def _solve(instance: Instance) -> None:
         elif any(column):
             chosen[cell] = column
             if (changes := _newton_step(list(chosen.values()), residuals)) is not None:
+                # A factor that the facts keep away from zero is not the one to solve for.
+                if cell[0] in bounded and not plus((instance.cells[cell], changes[-1])):
+                    del chosen[cell]
+                    continue
                 return _iterate(instance, dict(zip(chosen, changes, strict=True)))
     for cell in curved:
         chosen[cell] = _tangent(instance, cell, residuals)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from derive import limits
 from derive.errors import LimitError
@@ -21,6 +21,10 @@ Cell = tuple[str, tuple[Any, ...], Any]
 
 
 _INSTANCES_OF_WORK = 4
+
+
+# Floating point is for a quick look. Only with quadrature is an integral really evaluated.
+Arithmetic = Literal["exact", "float", "quadrature"]
 
 
 class Style(NamedTuple):
@@ -47,6 +51,8 @@ SPREAD = Style(lambda r: _ratio(r, 40, 1) if r.random() < 0.5 else _ratio(r, 10,
 WIDE = Style(lambda r: _signed(r, _ratio(r, 30, 3) * 10 ** r.randrange(4)), (1, 2, 9, 12))
 TINY = Style(lambda r: _signed(r, _ratio(r, 9, 10 ** r.randrange(1, 5))), (2, 5))
 MILD = Style(lambda r: _ratio(r, 14, 7) + Fraction(8, 7), (2, 3))
+NEAR_ONE = Style(lambda r: 0.4 + 1.3 * r.random(), (3,))
+BELOW_ONE = Style(lambda r: 0.1 + 0.8 * r.random(), (2, 3))
 SMALLEST = Style(lambda r: r.choice((1, 2, 2, 3)), (2,), 2)
 SMALL = Style(lambda r: r.choice((-2, -1, 0, 1, 2, 3, 4)), (2, 3), 3)
 HALVES = Style(lambda r: Fraction(r.choice((1, 2, 3)), 4), (2, 3))
@@ -72,16 +78,11 @@ class Instance:
         style: Style,
         seed: int,
         evaluate: Callable[[Instance, Node], Value],
-        rough: bool = False,
+        arithmetic: Arithmetic = "exact",
         data: Data | None = None,
     ) -> None:
-        self.setting, self.style, self.seed, self.rough, self.data = (
-            setting,
-            style,
-            seed,
-            rough,
-            data,
-        )
+        self.setting, self.style, self.data = setting, style, data
+        self.arithmetic, self.rough = arithmetic, arithmetic != "exact"
         self.random = Random(seed)
         self.cells: dict[Cell, Value] = {}
         self.hidden: dict[Any, Any] = {}

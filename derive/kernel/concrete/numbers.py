@@ -99,6 +99,8 @@ def compare(left: Value, right: Value) -> int:
     """The sign of left minus right, with rounding error taken for no difference."""
     left, right = plain(left), plain(right)
     gap = left + -right
+    if type(gap) is float and not math.isfinite(gap):
+        raise Undefined
     tolerance = (
         _TOLERANCE[float] if float in (type(left), type(right)) else _TOLERANCE.get(type(gap))
     )

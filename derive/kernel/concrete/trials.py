@@ -8,7 +8,7 @@ from derive.errors import LimitError
 from derive.kernel.concrete import instance as styles
 from derive.kernel.concrete.evaluate import Scope, evaluate
 from derive.kernel.concrete.fitting import fit, holds
-from derive.kernel.concrete.instance import Instance, Style
+from derive.kernel.concrete.instance import Arithmetic, Instance, Style
 from derive.kernel.concrete.matrices import Matrix, entries
 from derive.kernel.concrete.numbers import Undefined, Value, is_exact, plain, precise
 from derive.kernel.setting import Setting
@@ -22,6 +22,7 @@ VARIED = (
     styles.UNIT, styles.TINY,
 )  # fmt: skip
 GENTLE = (styles.MILD, styles.UNIT, styles.MILD, styles.BROKEN)
+GLANCING = (styles.NEAR_ONE, styles.BELOW_ONE, styles.NEAR_ONE, styles.MILD, styles.POSITIVE, styles.WHOLE)
 _SIMPLE = (
     styles.SMALLEST,
     styles.SMALLEST,
@@ -30,15 +31,15 @@ _SIMPLE = (
     styles.SMALL,
     styles.SMALL,
 )
-NO_VALUE = (Undefined, OverflowError, ZeroDivisionError)
+NO_VALUE = (Undefined, OverflowError, ZeroDivisionError, ValueError)
 
 
 def trials(
-    setting: Setting, attempts: int, order: Sequence[Style] = VARIED, rough: bool = False
+    setting: Setting, attempts: int, order: Sequence[Style] = VARIED, arithmetic: Arithmetic = "exact"
 ) -> Iterator[tuple[Instance, bool]]:
     """Instances that satisfy the facts and give the claim a value, each with whether it holds."""
     for seed, style in enumerate(islice(cycle(order), attempts)):
-        instance = Instance(setting, style, seed, evaluate, rough)
+        instance = Instance(setting, style, seed, evaluate, arithmetic)
         try:
             fit(instance)
             yield instance, holds(Scope(instance, {}, None), setting.claim)
@@ -46,33 +47,11 @@ def trials(
             continue
 
 
-def fits(instance: Instance, claim: Node) -> bool:
-    """Whether another claim about the same symbols holds on this instance."""
-    instance.work = instance.setting.evaluated = 0
-    try:
-        return holds(Scope(instance, {}, None), claim)
-    except NO_VALUE:
-        return False
-
-
-def gap(instance: Instance, claim: Node) -> Fraction | None:
-    """Left minus right on this instance, with the entries of a matrix mixed into one number."""
-    if claim.kind != "rel":
-        return None
-    instance.work = instance.setting.evaluated = 0
-    try:
-        difference = entries(Scope(instance, {}, None).value(sub(*claim.args)))
-        total = sum((k + 1) * plain(entry) for k, entry in enumerate(difference))
-        return Fraction(total if is_exact(total) else float(total))
-    except (*NO_VALUE, ValueError):
-        return None
-
-
 def counterexample(found: Instance) -> Counterexample:
     """The failure again in small numbers, if that can be had."""
     setting = found.setting
     setting.effort, setting.evaluated, found.work = 1, 0, 0
-    simple = trials(setting, 2 * len(_SIMPLE), _SIMPLE, found.rough)
+    simple = trials(setting, 2 * len(_SIMPLE), _SIMPLE, found.arithmetic)
     try:
         instance = next((instance for instance, held in simple if not held), found)
     except LimitError:
