@@ -32,9 +32,9 @@ def decode(content: bytes, place: object) -> str:
     from charset_normalizer import from_bytes
 
     encodings = ["utf_8", "utf_16", "cp1252"]
-    best = from_bytes(
-        content, cp_isolation=encodings, threshold=1.0, steps=1, chunk_size=10**7
-    ).best()
+    readings = from_bytes(content, cp_isolation=encodings, threshold=1.0, steps=1, chunk_size=10**7)
+    # By our order, not the library's score: any UTF-8 can be read as Windows-1252, and may win.
+    best = min(readings, key=lambda reading: encodings.index(reading.encoding), default=None)
     if best is None:
         raise DeriveError(f"{place}: this is not text in UTF-8, UTF-16 or Windows-1252")
     return str(best).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
