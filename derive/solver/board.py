@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 # Changes a formula just before it is written, or leaves it: see `solver.mistakes`.
 Slip = Callable[[int, Node], Node]
+_COST_OF_A_VERDICT = 10  # As against one question about a sign.
 _SQUARED = re.compile(r"(.*)\^\{2\}(.*)")
 
 
@@ -94,8 +95,8 @@ class Board:
     def separated(self, node: Node) -> Node:
         return separated(self.algebra, node, self.is_positive)
 
-    def _spend(self) -> None:
-        self._questions += 1
+    def _spend(self, cost: int = 1) -> None:
+        self._questions += cost
         if self._questions > limits.SOLVER_QUESTIONS:
             raise LimitError(f"the search passes the limit of {limits.SOLVER_QUESTIONS:,} checks")
 
@@ -244,6 +245,15 @@ class Board:
             )
             self.context = replace(self.context, facts=kept)
 
+    @contextmanager
+    def ignoring(self, facts: Sequence[Node]) -> Iterator[None]:
+        """Facts that a step does not need, and that would only slow the kernel."""
+        self.forget(*facts)
+        try:
+            yield
+        finally:
+            self.context = self.context.assuming(*facts)
+
     # Names and assumptions.
 
     def fresh(self, *choices: str, shape: Shape = SCALAR) -> Node:
@@ -312,7 +322,7 @@ class Board:
     # Asking the kernel.
 
     def as_read(self, formula: Node) -> Node:
-        """What a reader gets from the printed formula. That, and nothing else, is what is judged."""
+        """What a reader gets from the printed formula. Only that is ever judged."""
         if formula.kind in ("and", "or", "implies"):
             return formula.map(self.as_read)
         return read(latex(formula), self.context)
@@ -320,7 +330,7 @@ class Board:
     def judge(
         self, formula: Node, using: Sequence[Step | Node] = (), context: Context | None = None
     ) -> Verdict:
-        self._spend()
+        self._spend(_COST_OF_A_VERDICT)
         claim = self.as_read(formula)
         if using:
             premises = [self.as_read(p.formula if isinstance(p, Step) else p) for p in using]

@@ -113,9 +113,6 @@ def _phrase(part: Part) -> Phrase:
         return [part]
     if isinstance(part, list):
         return part
-    joints = [", "] * (len(part) - 2) + [" and "] * (len(part) > 1) + [""]
-    return [
-        piece
-        for item, joint in zip(part, joints, strict=False)
-        for piece in (*_phrase(item), joint)
-    ]
+    items: Sequence[Part] = part
+    joints = [", "] * (len(items) - 2) + [" and "] * (len(items) > 1) + [""]
+    return [piece for item, joint in zip(items, joints) for piece in (*_phrase(item), joint)]

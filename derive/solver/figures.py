@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 from derive.kernel.concrete.columns import Column
 from derive.kernel.concrete.instance import Data
@@ -21,7 +22,7 @@ Function = Callable[..., float | None]
 
 def figure_for(problem: Problem, derivation: Derivation) -> Figure | None:
     unknowns = list(problem.unknowns.values())
-    values = [derivation.values.get(text) for text in problem.unknowns]
+    values: list[Any] = [derivation.values.get(text) for text in problem.unknowns]
     is_plain = all(
         u.kind in ("sym", "pow") and u.text not in problem.context.shapes for u in unknowns
     )
@@ -29,7 +30,7 @@ def figure_for(problem: Problem, derivation: Derivation) -> Figure | None:
         return None
     columns = [
         [float(v) for v in (value if isinstance(value, list) else [value])] for value in values
-    ]  # type: ignore[arg-type]
+    ]
     optima = list(zip(*columns, strict=True))
     drawing = _Drawing(problem, unknowns)
     fitted = drawing.fitted_curve(optima[0])

@@ -10,10 +10,10 @@ from derive.solver.input.problem import Problem
 from derive.solver.run import run
 
 # Students slip when they apply a rule to an expression, not when they name or conclude.
-_NOT_SLIPPED = frozenset(
-    "name result matrix-form definite sum-of-squares total-expectation recognise take-logs "
-    "profile definition".split()
-)
+_NOT_SLIPPED = {
+    "name", "result", "matrix-form", "definite", "sum-of-squares", "total-expectation",
+    "recognise", "take-logs", "profile", "definition",
+}  # fmt: skip
 _MOST_TRIES = 60
 
 

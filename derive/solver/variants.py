@@ -128,7 +128,7 @@ class _Sampler:
         return made if length else made[0]
 
     def _pool(self, symbol: Node, before: Value) -> list[Value]:
-        """Numbers like those that the author chose: zeros and ones, proportions, or small integers."""
+        """Numbers like the author's: zeros and ones, proportions, or small integers."""
         old = _numbers(before) if before is not None else []
         facts = [fact for fact in self.problem.context.facts if symbol.text in fact.names]
         if (len(old) > 2 and set(old) == {0, 1}) or any(fact.kind == "or" for fact in facts):

@@ -73,7 +73,9 @@ class Adviser:
 
     def expression(self, node: Node) -> Any:
         """SymPy has no budget of its own, so it is only asked about small expressions."""
-        exponents = (rational(part.args[1]) or 0 for part in node.walk() if part.kind == "pow")
+        exponents = (
+            rational(part.args[1]) or Fraction() for part in node.walk() if part.kind == "pow"
+        )
         if size(node) > limits.SYMPY_NODES:
             raise LimitError(
                 f"an expression to be factored passes the limit of {limits.SYMPY_NODES} parts"
@@ -116,7 +118,7 @@ class Adviser:
         return self._primitive(Term(Fraction(int(number.p), int(number.q)), tuple(factors)))
 
     def _primitive(self, term: Term) -> Term:
-        """With numbers taken out of brackets, and each bracket turned to be positive if it can be."""
+        """With numbers taken out of brackets, and each bracket turned positive if it can be."""
         algebra, (coefficient, _), factors = self.algebra, term, []
         for base, exponent in term.factors:
             if (
@@ -162,6 +164,11 @@ class Adviser:
         if sympy.count_ops(merged) < 80:
             plain = sympy.powsimp(sympy.expand(merged, log=False))
             forms += [plain, _factored(plain)]
+        if any(not part.exp.is_Rational for part in expression.atoms(sympy.Pow)):
+            terms = sympy.Add.make_args(merged)
+            forms += [
+                sympy.Add(*(_monomial(t, is_nested) for t in terms)) for is_nested in (False, True)
+            ]
         best = min(map(self.terms, forms), key=lambda terms: size(self.algebra.build(terms)))
         is_safe = all(
             self._is_positive(b) for t in best for b, e in t.factors if e.denominator == 2
@@ -169,7 +176,7 @@ class Adviser:
         return self.algebra.build(merged_roots(self.algebra, t) if is_safe else t for t in best)
 
     def factors(self, node: Node) -> tuple[Term, list[tuple[Node, Fraction]]]:
-        """Over one denominator and factored: the number in front, and each factor with its power."""
+        """Over one denominator and factored: the number in front, and the powers."""
         terms = self.terms(_factored(sympy.powsimp(self.expression(node))))
         scale = (
             self.algebra.common_factor(terms, lambda _: False) if terms[1:] else Term(Fraction(1))
@@ -224,12 +231,38 @@ class Adviser:
         )
 
 
+def _exponents(expression: Any) -> list[tuple[Any, Any]]:
+    """The positive bases of a product of powers, each with its exponent."""
+    if expression.is_Mul:
+        return [pair for factor in expression.args for pair in _exponents(factor)]
+    base, exponent = expression.as_base_exp()
+    if exponent == 1 or not all(part.is_positive for part in sympy.Mul.make_args(base)):
+        return [(expression, sympy.Integer(1))]
+    return [(inner, own * exponent) for inner, own in _exponents(base)]
+
+
+def _monomial(expression: Any, is_nested: bool) -> Any:
+    """One power of each base. If nested, the exponents' common denominator goes outside."""
+    totals: dict[Any, Any] = {}
+    for base, exponent in _exponents(expression):
+        totals[base] = sympy.factor(totals.get(base, 0) + exponent)
+    below = {exponent.as_numer_denom()[1] for exponent in totals.values()}
+    if not is_nested or len(below) > 1 or not all(base.is_positive for base in totals):
+        return sympy.Mul(*(base**exponent for base, exponent in totals.items()))
+    (divisor,) = below
+    if divisor.as_coeff_Add()[0] < 0:
+        divisor = -divisor
+    return sympy.Mul(
+        *(base ** sympy.expand(sympy.cancel(e * divisor)) for base, e in totals.items())
+    ) ** (1 / divisor)
+
+
 def _factored(expression: Any) -> Any:
-    """Powers with symbolic exponents are set aside, since `factor` would split their exponents."""
+    """Powers with symbolic exponents are set aside, since `factor` would split them."""
     held = {
         p: sympy.Dummy(positive=True)
         for p in sorted(expression.atoms(sympy.Pow), key=str)
         if not p.exp.is_Rational
     }
     result = sympy.factor(sympy.together(expression.xreplace(held)))
-    return sympy.powsimp(result.xreplace({dummy: p for p, dummy in held.items()}))
+    return sympy.powsimp(result.xreplace({dummy: p for p, dummy in held.items()}), deep=True)

@@ -53,7 +53,7 @@ class Differentiator:
             if exponent != 1:
                 self.rules["power"] = None
                 self._chain(inner, base)
-            is_alone = exponent == 1 and not term.part(lambda b, base=base: b != base)[0].factors  # type: ignore[misc]
+            is_alone = term.is_just(base)
             result += self.algebra.multiply(
                 [lowered], inner if is_alone or not inner else [self._bracket(inner)]
             )

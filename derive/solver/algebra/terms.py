@@ -42,6 +42,10 @@ class Term(NamedTuple):
         rest = tuple(factor for factor in self.factors if not test(factor[0]))
         return Term(_UNIT, passed), Term(self.coefficient, rest)
 
+    def is_just(self, base: Node) -> bool:
+        """Whether this is the only factor, apart from a number."""
+        return self.factors == ((base, _UNIT),)
+
     @property
     def inverted(self) -> "Term":
         return Term(1 / self.coefficient, tuple((base, -e) for base, e in self.factors))
@@ -264,7 +268,7 @@ class Algebra:
         return Term(_UNIT, ((self.build(terms), _UNIT),)) if terms else Term(Fraction(0))
 
     def common_factor(self, terms: list[Term], allowed: Callable[[Node], bool]) -> Term:
-        """The largest number, and power of each allowed base, by which every term can be divided."""
+        """The largest number, and power of each allowed base, that divides every term."""
         if not terms:
             return Term(_UNIT)
         number = abs(terms[0].coefficient)
@@ -303,7 +307,7 @@ class Algebra:
     def by_factor(
         self, terms: list[Term], test: Callable[[Node], object]
     ) -> dict[Term, list[Term]]:
-        """The terms grouped by their factors that pass a test: the coefficient of each such part."""
+        """The terms grouped by their factors that pass a test, with each coefficient."""
         groups: dict[Term, list[Term]] = {}
         for term in terms:
             part, rest = self._merged(term, Term(_UNIT)).part(test)

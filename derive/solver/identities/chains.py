@@ -5,6 +5,7 @@ from dataclasses import replace
 from derive.kernel.verdict import Verdict
 from derive.notation.latex import latex
 from derive.notation.tree import (
+    MOMENTS,
     ONE,
     ZERO,
     Node,
@@ -12,11 +13,12 @@ from derive.notation.tree import (
     equal,
     extend,
     links,
+    power,
     rel,
     sub,
     unique,
 )
-from derive.solver.algebra.linearity import flattened
+from derive.solver.algebra.linearity import body_of, flattened, with_body
 from derive.solver.board import FAILURES, Board, Finished, Slip, Stuck, as_stuck
 from derive.solver.derivation import Derivation, Outcome, Phrase, Step, say
 from derive.solver.identities.catalogue import RULES, TO_MEET
@@ -25,6 +27,8 @@ from derive.solver.identities.search import LEMMA, Move, Search
 from derive.solver.input.problem import Problem
 from derive.solver.optimise.centring import with_covariances
 from derive.solver.statement import assumptions
+
+_USING_FACTS = ("assumption", "independence", "normal-form", LEMMA)
 
 
 def derive_identity(problem: Problem, slip: Slip | None = None) -> Derivation:
@@ -56,6 +60,22 @@ def derive_identity(problem: Problem, slip: Slip | None = None) -> Derivation:
 
 def _outcome(result: Step | None) -> Outcome:
     return "tested" if result and result.verdict == "tested" else "proved"
+
+
+def _as_variance(board: Board, gap: Node) -> Node:
+    """The gap as a variance, or as a sum of squares about a mean, if it is one."""
+    algebra = board.algebra
+    named = algebra.build(with_covariances(algebra, flattened(algebra, gap)))
+    spreads = (
+        with_body(total, power(sub(body_of(total), multiple.args[-1]), 2))
+        for total, multiple in algebra.totals.items()
+    )
+    same = (spread for spread in spreads if board.proves(equal(gap, spread)))
+    return named if named.has("var") else next(same, gap)
+
+
+def _factored(board: Board, gap: Node) -> Node:
+    return board.adviser.factored(gap)
 
 
 class _Writer:
@@ -103,8 +123,11 @@ class _Writer:
         board = self.board
         lines = list(zip([start, *(move.result for move in moves)], moves))
         reasons = [self._reason(before, move) for before, move in lines]
+        facts = board.context.facts
+        random_facts = [f for f in facts if f.has(*MOMENTS) or f.text in (r"\perp", r"\sim")]
         for k, ((before, move), reason) in enumerate(zip(lines, reasons)):
-            step = board.show(rel(before, "=", move.result), move.rule, reason)
+            with board.ignoring([] if move.rule in _USING_FACTS else random_facts):
+                step = board.show(rel(before, "=", move.result), move.rule, reason)
             board.sections[-1].items[-1] = replace(step, continues=continues or k > 0)
             if step.verdict == "wrong":
                 self._carry_forward(start, step)
@@ -186,20 +209,12 @@ class _Writer:
         board.show(equal(add(formula, term), at(formula, count, following)), "collect", reason)
 
     def _inequality(self, claim: Node) -> None:
-        board, algebra = self.board, self.board.algebra
+        board = self.board
         gap = claim.args[0] if claim.args[1] == ZERO else sub(*claim.args)
-        forms = (
-            (
-                lambda: algebra.build(with_covariances(algebra, flattened(algebra, gap))),
-                "recognise a variance",
-            ),
-            (lambda: board.adviser.factored(gap), "factor"),
-        )
-        for form, words in forms:
+        for rewrite, words in ((_as_variance, "recognise a spread"), (_factored, "factor")):
             with board.attempt([]):
-                plain = form()
-                is_named = plain.has("var") or words == "factor"
-                if plain != gap and is_named and board.proves(rel(plain, claim.text, ZERO)):
+                plain = rewrite(board, gap)
+                if plain != gap and board.proves(rel(plain, claim.text, ZERO)):
                     reason = say(
                         "Bring everything to one side and {}, which settles the sign.", words
                     )

@@ -26,7 +26,7 @@ def refute(board: Board, verdict: Verdict) -> dict[str, str]:
     )
     is_random = bool(expand(claim, board.context.definitions).names & board.context.random)
     note = ", where the values of a random variable are equally likely" * is_random
-    opening = say("Take {}{}. Then the", chosen, note) if chosen else ["The"]
+    opening = say("Take {}{}. Then the", chosen, note) if chosen else say("The")
     board.remark(opening + say(" left side is {}, but the right side is {}.", *sides))
     return values
 

@@ -38,7 +38,7 @@ class Search:
         return _merged([Move(own.name, own.forwards, result) for own, result in path])
 
     def between(self, left: Node, right: Node) -> tuple[list[Move], Node | None, list[Move]]:
-        """The moves from the left, and on to the right; between them, any form that no rule reaches."""
+        """The moves from the left and on to the right, and any form between that none reach."""
         rules = (*RULES, *TO_MEET)
         ahead, behind = self._path(left, rules), self._path(right, rules)
         lefts, rights = [left, *(n for _, n in ahead)], [right, *(n for _, n in behind)]

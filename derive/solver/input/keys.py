@@ -59,7 +59,8 @@ class Keys:
             line, column = self.lines[int(place[1]) - 1], int(place[2])
             cause = str(error).replace(place[0], "")
             raise DeriveError(
-                f"{self.path}:{place[1]}:{column}: {cause}.{_toml_hint(line)}{_pointer(line, (column - 1, column))}"
+                f"{self.path}:{place[1]}:{column}: {cause}.{_toml_hint(line)}"
+                + _pointer(line, (column - 1, column))
             ) from None
 
     def _checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -170,6 +171,10 @@ def _pointer(source: str, span: tuple[int, int]) -> str:
 
 
 def _toml_hint(line: str) -> str:
+    if "\u00a0" in line:
+        return " This line has a non-breaking space; type an ordinary one."
+    if line.startswith("```"):
+        return " Remove this Markdown fence."
     if re.search("[‘’“”]", line):
         return " Use straight quotes, not curly ones."
     if '"' in line and "\\" in line:

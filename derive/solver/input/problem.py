@@ -371,6 +371,14 @@ class _Builder:
                 cause = f"the objective must be a number, but it is {describe(shape)}"
                 raise self.keys.error(key, cause, text)
         self.update(shapes={**self.context.shapes, **self._with_named_sizes(shapes)})
+        ones = {
+            shapes.dimension(n.text)
+            for t in trees
+            for n in shapes.explicit(t)[0].walk()
+            if n.kind == "ones"
+        }
+        for name in filter(ONES.fullmatch, trees[0].names) if len(ones) == 1 else ():
+            self.update(shapes={**self.context.shapes, name: (min(ones), "1")})
 
     def _with_named_sizes(self, shapes: Shapes) -> dict[str, Shape]:
         """Give a letter to each size that the user left unnamed."""

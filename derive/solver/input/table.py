@@ -23,6 +23,7 @@ _SPELLED = str.maketrans(
 )
 _HEADER_WITHIN = 50
 _MAY_BE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.])\d{3}(?:\1\d{3})*")
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 _PLAIN = re.compile(r"(?:-?[0-9]{1,30}(?:\.[0-9]{1,30})?\n)*+")
 
 
@@ -100,7 +101,7 @@ def _find_header(path: Path, lines: list[str], wanted: dict[str, list[str]]) -> 
     spellings = {spelling.lower() for names in wanted.values() for spelling in names}
     best, found = 1, None
     for delimiter, (number, line) in product(" |\t,;", enumerate(lines, 1)):
-        row = next(_rows([line], delimiter), [])
+        row: list[str] = next(_rows([line], delimiter), [])
         score = len({plain_name(cell).lower() for cell in row} & spellings)
         if score > best or (score == best and not (found and _repeats(found, delimiter, row))):
             best, found = score, _Layout(delimiter, number, row)
@@ -120,7 +121,7 @@ def _cells(
 ) -> tuple[Sequence[int], list[list[str]]]:
     """The line of each row that is not blank, and the cells of each wanted column."""
     reader = _rows(islice(io.StringIO(text), layout.line, None), layout.delimiter)
-    lines, width = array("L"), len(layout.header)
+    lines, width, last = array("L"), len(layout.header), list[str]()
     columns: list[tuple[int, list[str]]] = [(position, []) for position in positions]
     for row in reader:
         if not row or row[0][:1] in "#" and _is_skipped(row):
@@ -134,8 +135,12 @@ def _cells(
                 )
             row += [""] * (width - len(row))
         lines.append(layout.line + reader.line_num)
+        last = row
         for position, cells in columns:
             cells.append(row[position])
+    if label := next((cell for cell in last if _SUMMARY.fullmatch(cell.strip())), None):
+        cause = f"the row '{label.strip()}' looks like a summary of the others"
+        raise DeriveError(f"{path}:{lines[-1]}: {cause}. Delete it, or give it another label.")
     return lines, [cells for _, cells in columns]
 
 
@@ -164,7 +169,8 @@ def _decimal_mark(path: Path, columns: list[list[str]], lines: Sequence[int]) ->
         else "the comma may be a decimal mark or may group thousands"
     )
     raise DeriveError(
-        f"{path}:{line}: cannot tell what '{cell}' is: {cause}. Use a decimal point and no grouping."
+        f"{path}:{line}: cannot tell what '{cell}' is: {cause}. "
+        "Use a decimal point and no grouping."
     )
 
 

@@ -99,7 +99,7 @@ class Centring:
         )
 
     def name_means(self, terms: list[Term]) -> list[Node]:
-        """Name the mean of each column that is summed in these terms, and return the definitions."""
+        """Name the mean of each column that these terms sum, and return the definitions."""
         board, definitions = self.board, []
         for column in sorted({self.column_of(term.factors[-1][0]) for term in terms}, key=repr):
             is_plain = column.kind == "idx" and all(index.kind == "sym" for index in column.args)
@@ -153,7 +153,7 @@ class Centring:
         return [single(self.summed(first, second)), *correction]
 
     def in_spreads(self, terms: list[Term]) -> list[Term]:
-        """Each sum of products, less its correction, written as a spread, which is named on first use."""
+        """Each sum of products, less its correction, as a spread that is named on first use."""
         algebra, columns = self.board.algebra, list(self.means)
         pairs = [(a, b) for k, a in enumerate(columns) for b in columns[k:]]
         for first, second in sorted(pairs, key=lambda pair: pair[0] != pair[1]):

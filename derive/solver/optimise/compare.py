@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import islice, product
+from itertools import product
 
 from derive.kernel.concrete.instance import Data
 from derive.kernel.data import Calculator
@@ -12,9 +12,8 @@ from derive.solver.derivation import Phrase, say
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put, settle
 
 LONGEST_VALUE = 45
-_FAR = tuple(
-    map(Fraction, "0 1 -1 2 -2 3 -3 5 -5 10 -10 1/10 -1/10 100 -100 1/1000 -1/1000".split())
-)
+_SIZES = ("1", "2", "3", "5", "10", "1/10", "100", "1/1000")
+_FAR = (ZERO, *(num(sign * Fraction(size)) for size in _SIZES for sign in (1, -1)))
 _MOST_RIVALS = 1500
 
 
@@ -68,7 +67,7 @@ def stays_worse(
     with board.supposing(*region):
         own = board.sign(goal.written)
         if (own in wanted and board.sign(value) == "=") or (
-            own in (goal.sign, goal.weak) and board.sign(value) == "<>"[goal.sense < 0]
+            own in (goal.sign, goal.weak) and board.sign(value) == goal.better
         ):
             board.show(
                 extend(equal(goal.head, goal.written), own, ZERO),
@@ -105,7 +104,7 @@ def local_ending(board: Board, goal: Goal, best: list[Point], value: Node) -> En
     else:
         there = value_at(board, goal, rival)
         board.show(
-            extend(equal(put(goal.head, rival), there), "<>"[goal.sense < 0], value),
+            extend(equal(put(goal.head, rival), there), goal.better, value),
             "counterexample",
             ["But a point further away does better."],
         )
@@ -125,23 +124,19 @@ def _state(board: Board, goal: Goal, points: list[Point], reason: Phrase) -> Non
     board.conclude(goal.listing(points), "result", reason, boxed=not goal.is_stage)
 
 
+def _is_better(goal: Goal, point: Point, value: Node) -> list[Node]:
+    return [put(claim, point) for claim in (*goal.domain, rel(goal.body, goal.better, value))]
+
+
 def _better_point(board: Board, goal: Goal, value: Node) -> Point | None:
-    calculator, context = Calculator(Data()), board.context
-    if (goal.body.names | value.names) - {
-        name for u in goal.unknowns for name in unsquared(u).names
-    }:
+    letters = {name for unknown in goal.unknowns for name in unsquared(unknown).names}
+    if (goal.body.names | value.names) - letters:
         return _better_in_general(board, goal, value)
-    for numbers in islice(
-        sorted(
-            product(_FAR, repeat=min(len(goal.unknowns), 3)), key=lambda p: max(map(_FAR.index, p))
-        ),
-        _MOST_RIVALS,
-    ):
-        point = dict(
-            zip(goal.unknowns, map(num, (*numbers, *[0] * len(goal.unknowns))), strict=False)
-        )
-        claims = [*goal.domain, rel(goal.body, "<>"[goal.sense < 0], value)]
-        if all(calculator.holds(put(claim, point), context) for claim in claims):
+    calculator = Calculator(Data())
+    grid = product(_FAR, repeat=min(len(goal.unknowns), 3))
+    for numbers in sorted(grid, key=lambda own: max(map(_FAR.index, own)))[:_MOST_RIVALS]:
+        point = dict.fromkeys(goal.unknowns, ZERO) | dict(zip(goal.unknowns, numbers))
+        if all(calculator.holds(claim, board.context) for claim in _is_better(goal, point, value)):
             return point
     return None
 
@@ -153,7 +148,6 @@ def _better_in_general(board: Board, goal: Goal, value: Node) -> Point | None:
     parameters = sorted(value.names)
     for name, multiple in product(parameters[:2], (2, -2, 3, -3, 10, -10)):
         point = {goal.unknowns[0]: board.algebra.tidy(Node("mul", (num(multiple), sym(name))))}
-        claims = [*goal.domain, rel(goal.body, "<>"[goal.sense < 0], value)]
-        if all(board.proves(put(claim, point)) for claim in claims):
+        if all(map(board.proves, _is_better(goal, point, value))):
             return point
     return None

@@ -3,20 +3,24 @@
 from fractions import Fraction
 from itertools import product
 from math import lcm
+from typing import NamedTuple
 
 from derive.kernel.concrete.instance import Data
 from derive.kernel.concrete.matrices import eliminate, entries, rows_of
 from derive.kernel.concrete.numbers import Value, is_exact, plus
 from derive.kernel.data import Calculator, as_tree
-from derive.notation.tree import ZERO, Node, add, column, equal, matrix, mul, num
+from derive.meaning.context import Context
+from derive.notation.tree import ZERO, Node, add, column, equal, extend, matrix, mul, num, sub
 from derive.solver.algebra.linearity import flattened
+from derive.solver.algebra.terms import Algebra, Term
 from derive.solver.board import Board, Stuck
-from derive.solver.derivation import Phrase, say
+from derive.solver.derivation import Outcome, Phrase, say
 from derive.solver.optimise.example import Example
-from derive.solver.optimise.goal import Ending, Goal, put
+from derive.solver.optimise.goal import Ending, Goal, Point, put
 
 Vector = list[Value]
 _SHOWN = 6
+_MOST_UNKNOWNS = 4
 
 
 def _dot(first: Vector, second: Vector) -> Value:
@@ -31,7 +35,7 @@ def _whole(vector: Vector) -> Vector:
 
 
 def _directions(hessian: list[Vector]) -> tuple[Vector | None, list[Vector]]:
-    """A direction of negative curvature, if there is one, and those that the matrix sends to zero."""
+    """A direction of negative curvature, if any, and those that the matrix sends to zero."""
     size = len(hessian)
 
     def form(first: Vector, second: Vector) -> Value:
@@ -60,107 +64,96 @@ def _directions(hessian: list[Vector]) -> tuple[Vector | None, list[Vector]]:
     return None, flat
 
 
-def classify(
-    goal: Goal, hessian: Value, slope: Value
-) -> tuple[Ending, Phrase, list[tuple[Node, Phrase]]]:
-    """The ending, its explanation, and the claims about numbers that support it."""
-    rows, gradient = [[goal.sense * e for e in row] for row in rows_of(hessian)], entries(slope)
-    if not all(map(is_exact, [*entries(hessian), *gradient])):
+class Finding(NamedTuple):
+    outcome: Outcome
+    claims: list[tuple[Node, str]]  # About numbers, each with its reason.
+    words: Phrase
+
+
+def _as_row(vector: Vector) -> Node:
+    return matrix([map(as_tree, vector)])
+
+
+def _classify(goal: Goal, hessian: Value, slope: Value) -> Finding:
+    if not all(map(is_exact, [*entries(hessian), *entries(slope)])):
         raise Stuck("the Hessian is singular to within rounding, and the data are not exact")
+    rows = [[goal.sense * entry for entry in row] for row in rows_of(hessian)]
     downhill, flat = _directions(rows)
-    shown, far = as_tree(hessian), "falls" if goal.sense > 0 else "rises"
-
-    def along(vector: Vector) -> tuple[Node, Node]:
-        return matrix([map(as_tree, vector)]), column(map(as_tree, vector))
-
     if downhill:
-        row, direction = along(downhill)
-        curvature = as_tree(goal.sense * _dot(downhill, [_dot(line, downhill) for line in rows]))
-        claim = Node(
-            "rel", (mul(row, shown, direction), curvature, ZERO), "= " + "<>"[goal.sense < 0]
-        )
-        is_saddle = _directions([[-e for e in line] for line in rows])[0] is not None
-        reason = say("In this direction the objective curves the wrong way.")
-        words = say(
-            "So the objective {} without bound along that line, from any starting point: there is **no {}**, not even a local one",
-            far,
-            goal.kind,
-        )
-        return (
-            Ending("no-optimum"),
-            words + [". A stationary point is a saddle." if is_saddle else "."],
-            [(claim, reason)],
-        )
+        return _curved_wrongly(goal, hessian, downhill)
     if not flat:
-        raise Stuck(
-            "the Hessian is definite, but not for the reason that the general derivation gives"
-        )
-    vector = next((vector for vector in flat if _dot(vector, gradient)), flat[0])
-    row, direction = along(vector)
+        raise Stuck("the Hessian is definite, but not for the reason that we gave in general")
+    return _flat(goal, hessian, slope, flat)
+
+
+def _curved_wrongly(goal: Goal, hessian: Value, vector: Vector) -> Finding:
+    rows = rows_of(hessian)
+    form = mul(_as_row(vector), as_tree(hessian), column(map(as_tree, vector)))
+    bend = as_tree(_dot(vector, [_dot(row, vector) for row in rows]))
+    claim = extend(equal(form, bend), goal.better, ZERO)
+    is_saddle = _directions([[-goal.sense * entry for entry in row] for row in rows])[0] is not None
+    words = say(
+        "So the objective improves without bound along that line, from any starting point: "
+        "there is **no {}**, not even a local one.{}",
+        goal.kind,
+        " A stationary point is a saddle." * is_saddle,
+    )
+    return Finding(
+        "no-optimum", [(claim, "In this direction the objective curves the wrong way.")], words
+    )
+
+
+def _flat(goal: Goal, hessian: Value, slope: Value, directions: list[Vector]) -> Finding:
+    gradient = entries(slope)
+    vector = next((own for own in directions if _dot(own, gradient)), directions[0])
     claims = [
         (
-            equal(mul(shown, direction), column([ZERO] * len(vector))),
-            say(
-                "The Hessian is semidefinite but singular: in this direction there is no curvature."
+            equal(
+                mul(as_tree(hessian), column(map(as_tree, vector))), column([ZERO] * len(vector))
             ),
-        )
-    ]
-    claims.append(
+            "The Hessian is semidefinite but singular: in this direction there is no curvature.",
+        ),
         (
-            equal(mul(row, as_tree(slope)), as_tree(_dot(vector, gradient))),
-            say("The slope in that direction is the same everywhere, so take it at the origin."),
-        )
-    )
+            equal(mul(_as_row(vector), as_tree(slope)), as_tree(_dot(vector, gradient))),
+            "The slope in that direction is the same everywhere, so take it at the origin.",
+        ),
+    ]
     if _dot(vector, gradient):
-        return (
-            Ending("no-optimum"),
-            say(
-                "So the objective {} without bound along a straight line: there is **no {}**.",
-                far,
-                goal.kind,
-            ),
-            claims,
+        template = (
+            "So the objective improves without bound along a straight line: there is **no {}**."
         )
-    reduced, pivots, _ = eliminate(
-        [[*line, -goal.sense * g] for line, g in zip(rows, gradient, strict=True)], len(rows)
+        return Finding("no-optimum", claims, say(template, goal.kind))
+    template = (
+        "So the objective is {} and constant along such lines: "
+        "there are **infinitely many global {}s**{}."
     )
-    words = say(
-        "So the objective is {} and constant along such lines: there are **infinitely many global {}s**",
-        goal.curved,
-        goal.optimiser,
-    )
-    if len(goal.unknowns) == len(rows) and 0 < len(pivots) <= 3:
-        sides = [
-            (
-                add(
-                    *(
-                        mul(*[as_tree(c)] * (c != 1), u)
-                        for c, u in zip(line, goal.unknowns, strict=False)
-                        if c
-                    )
-                ),
-                as_tree(line[-1]),
-            )
-            for line in reduced[: len(pivots)]
-        ]
-        words += say(", the points with {}", tuple(equal(*pair) for pair in sides))
-    return Ending("infinitely-many"), [*words, "."], claims
+    rows = [[*row, -entry] for row, entry in zip(rows_of(hessian), gradient, strict=True)]
+    reduced, pivots, _ = eliminate(rows, len(rows))
+    is_short = len(goal.unknowns) == len(rows) and 0 < len(pivots) <= 3
+    equations = tuple(_equation(goal, row) for row in reduced[: len(pivots)]) if is_short else ()
+    which = say(", the points with {}", equations) if equations else []
+    return Finding("infinitely-many", claims, say(template, goal.curved, goal.optimiser, which))
+
+
+def _equation(goal: Goal, row: Vector) -> Node:
+    terms = [Term(Fraction(c), ((u, Fraction(1)),)) for c, u in zip(row, goal.unknowns) if c]
+    return equal(Algebra(Context()).build(terms), as_tree(row[-1]))
 
 
 def on_data(example: Example, goal: Goal, hessian: Node, slope: Node) -> Ending:
     values = [example.value(hessian), example.value(slope)]
     if any(value is None for value in values) or goal.domain:
         raise Stuck("the data break a proviso, and we cannot classify what remains")
-    ending, words, claims = classify(goal, *values)
+    finding = _classify(goal, *values)
     if len(rows_of(values[0])) <= _SHOWN:
         if hessian.names:
             example.show(
                 equal(hessian, as_tree(values[0])), "hessian", ["The Hessian on these data."]
             )
-        for claim, reason in claims:
-            example.show(claim, "direction", reason)
-    example.board.remark(words)
-    return ending
+        for claim, reason in finding.claims:
+            example.show(claim, "direction", [reason])
+    example.board.remark(finding.words)
+    return Ending(finding.outcome)
 
 
 def in_general(board: Board, goal: Goal, hessian: Node, slope: Node) -> Ending:
@@ -177,53 +170,45 @@ def in_general(board: Board, goal: Goal, hessian: Node, slope: Node) -> Ending:
     return _by_small_directions(board, goal)
 
 
+def change_along(
+    board: Board, goal: Goal, start: Point, end: Point, step: Node
+) -> tuple[Node, dict[Fraction, Node]]:
+    """The change in a polynomial between two points, and its coefficients in the step."""
+    algebra = board.algebra
+    change = flattened(algebra, sub(put(goal.body, end), put(goal.body, start)))
+    groups = algebra.by_factor(change, lambda base: base == step)
+    ordered = dict(sorted(groups.items(), key=lambda group: sum(e for _, e in group[0].factors)))
+    claim = equal(
+        sub(put(goal.head, end), put(goal.head, start)), algebra.build(algebra.regrouped(ordered))
+    )
+    return claim, {
+        part.factors[0][1]: algebra.build(rest) for part, rest in ordered.items() if part.factors
+    }
+
+
 def _by_small_directions(board: Board, goal: Goal) -> Ending:
     """With symbols in the Hessian, look along a few plain directions."""
-    algebra, step = board.algebra, board.fresh("t", "s", "h")
-    directions = sorted(
-        product((0, 1, -1), repeat=len(goal.unknowns[:4])), key=lambda d: sum(map(abs, d))
-    )[1:]
-    is_bounded = board.sign(goal.written) in ((">", r"\ge") if goal.sense > 0 else ("<", r"\le"))
-    for direction in directions if len(goal.unknowns) <= 4 else ():
+    step, count = board.fresh("t", "s", "h"), len(goal.unknowns)
+    directions = product((0, 1, -1), repeat=count) if count <= _MOST_UNKNOWNS else ()
+    for direction in sorted(directions, key=lambda entries: sum(map(abs, entries)))[1:]:
         moved = {
-            u: algebra.tidy(add(u, mul(num(d), step)))
-            for u, d in zip(goal.unknowns, direction, strict=True)
+            u: board.algebra.tidy(add(u, mul(num(d), step)))
+            for u, d in zip(goal.unknowns, direction)
         }
-        change = algebra.collect(
-            [
-                *flattened(algebra, put(goal.body, moved)),
-                *(t.times(-1) for t in flattened(algebra, goal.body)),
-            ]
-        )
-        groups = algebra.by_factor(change, lambda base: base == step)
-        leading = max(groups, key=lambda part: part.factors[0][1], default=None)
-        claim = equal(
-            Node("add", (put(goal.head, moved), Node("neg", (goal.head,)))),
-            algebra.build(algebra.regrouped(groups)),
-        )
-        if leading is None and is_bounded:
-            board.show(claim, "direction", say("Moving in this direction changes nothing."))
-            board.remark(
-                say(
-                    "A quadratic that is bounded attains its {}, so there are **infinitely many global {}s**.",
-                    goal.kind,
-                    goal.optimiser,
-                )
+        claim, powers = change_along(board, goal, {}, moved, step)
+        if not powers and board.sign(goal.written) in (goal.sign, goal.weak):
+            board.show(claim, "direction", ["Moving in this direction changes nothing."])
+            template = (
+                "A quadratic that is bounded attains its {}, "
+                "so there are **infinitely many global {}s**."
             )
+            board.remark(say(template, goal.kind, goal.optimiser))
             return Ending("infinitely-many")
-        sign = board.sign(algebra.build(groups[leading])) if leading else ""
-        if leading and (
-            sign == "<>"[goal.sense < 0]
-            or (leading.factors[0][1] == 1 and sign in ("<", ">", r"\ne"))
-        ):
-            board.show(
-                claim, "direction", say("Move along a straight line, from any starting point.")
-            )
-            board.remark(
-                say(
-                    "This improves without bound, so there is **no {}**, not even a local one.",
-                    goal.kind,
-                )
-            )
+        highest = max(powers, default=Fraction())
+        sign = board.sign(powers[highest]) if powers else ""
+        if sign == goal.better or (highest == 1 and sign in ("<", ">", r"\ne")):
+            board.show(claim, "direction", ["Move along a straight line, from any starting point."])
+            template = "This improves without bound, so there is **no {}**, not even a local one."
+            board.remark(say(template, goal.kind))
             return Ending("no-optimum")
     raise Stuck("we cannot tell whether the Hessian is definite")

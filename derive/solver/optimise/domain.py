@@ -46,7 +46,7 @@ def interval_of(board: Board, goal: Goal, unknown: Node) -> Interval:
             flattened(algebra, excess(fact)), lambda base: unknown.text in base.names
         )
         constant = next((rest for part, rest in groups.items() if not part.factors), [])
-        slopes = [rest for part, rest in groups.items() if part.factors == ((unknown, 1),)]
+        slopes = [rest for part, rest in groups.items() if part.is_just(unknown)]
         sign = (
             board.sign(algebra.build(slopes[0]))
             if slopes and len(groups) == 1 + bool(constant)

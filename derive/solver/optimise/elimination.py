@@ -1,4 +1,4 @@
-"""Every solution of several equations: solve one for one unknown, substitute, and follow each case."""
+"""Every solution of several equations: solve one, substitute, and follow each case."""
 
 from collections.abc import Sequence
 from itertools import combinations, product
@@ -11,10 +11,11 @@ from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Step, say
 from derive.solver.optimise.domain import excess, plainest
 from derive.solver.optimise.goal import Equation, Point, put
-from derive.solver.optimise.roots import Roots, factors_of
+from derive.solver.optimise.roots import NoClosedForm, Roots, factors_of
 
 Factored = tuple[Equation, list[Node]]
-_MOST_MOVES = 6
+_MOST_MOVES = 4
+_MOST_DEAD_ENDS = 10
 
 
 class Underdetermined(Stuck):
@@ -31,7 +32,8 @@ class Elimination:
 
     def __init__(self, board: Board, domain: Sequence[Node], last: Sequence[Node] = ()) -> None:
         self.board, self.domain, self.last = board, list(domain), list(last)
-        self.cases = 0
+        self.cases = self.dead_ends = 0
+        self.is_hopeless = False
         self.combined: set[tuple[Node, Node]] = set()
 
     def solve(self, equations: list[Equation], unknowns: list[Node]) -> list[Point]:
@@ -72,11 +74,19 @@ class Elimination:
                 if unknown is None:
                     return self._by_cases(equation, moving, others, unknowns)
                 return self._by_roots(equation, moving, unknown, others, unknowns)
-            if isinstance(failures[-1], Underdetermined):
+            self.dead_ends += 1
+            if self._is_final(failures[-1], moving, unknowns):
                 raise failures[-1]
         with self.board.attempt(failures):
             return self._by_resultant(equations, unknowns)
         raise failures[0]
+
+    def _is_final(self, failure: Stuck, moving: list[Node], unknowns: list[Node]) -> bool:
+        """Another order of elimination would meet the same obstacle, or has been tried enough."""
+        present = [u for u in unknowns if any(u.text in base.names for base in moving)]
+        if isinstance(failure, Underdetermined | NoClosedForm):
+            self.is_hopeless |= isinstance(failure, Underdetermined) or len(present) == 1
+        return self.is_hopeless or self.dead_ends > _MOST_DEAD_ENDS
 
     def _choices(
         self, factored: list[Factored], unknowns: list[Node]
@@ -197,7 +207,7 @@ class Elimination:
             key = (first.formula, second.formula)
             if key in self.combined or unknown not in present(first) & present(second):
                 continue
-            free = board.adviser.eliminant(*map(excess_of, key), unknown)
+            free = board.adviser.eliminant(excess_of(key[0]), excess_of(key[1]), unknown)
             if free is not None and free != ZERO and len(present(first, second)) <= 3:
                 self.combined.add(key)
                 reason = say("Eliminate {} between {} and {}.", unknown, first.cited, second.cited)

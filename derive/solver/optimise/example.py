@@ -24,6 +24,7 @@ from derive.notation.tree import (
     sym,
     unique,
 )
+from derive.solver.algebra.vectors import without_norms
 from derive.solver.board import Board, Stuck, unsquared
 from derive.solver.derivation import Phrase, Step, say
 
@@ -42,7 +43,9 @@ class Example:
         """Without the definitions of the symbols whose values have been worked out."""
         context, known = self.board.context, self.calculator.data.values
         kept = (d for d in context.definitions if d.head.kind != "sym" or d.head.text not in known)
-        return replace(context, definitions=tuple(kept))
+        # A squared norm stays exact as an inner product.
+        exact = (d._replace(body=without_norms(d.body)) if context.shapes else d for d in kept)
+        return replace(context, definitions=tuple(exact))
 
     def remember(self, symbol: Node, value: Value) -> None:
         if symbol.kind == "sym" and unsquared(symbol) == symbol and value is not None:

@@ -61,6 +61,11 @@ class Goal:
         return ">" if self.sense > 0 else "<"
 
     @property
+    def better(self) -> str:
+        """How a better value compares with a worse."""
+        return "<" if self.sense > 0 else ">"
+
+    @property
     def weak(self) -> str:
         return r"\ge" if self.sense > 0 else r"\le"
 

@@ -77,7 +77,7 @@ def again(slopes: Sequence[Step]) -> Phrase:
 
 
 class System:
-    """The constant Hessian of a quadratic objective, as a scale times its equations' coefficients."""
+    """The constant Hessian of a quadratic: a scale times its equations' coefficients."""
 
     def __init__(
         self, board: Board, goal: Goal, slopes: list[Step], rows: list[Row], scale: Term
@@ -216,10 +216,7 @@ class System:
             dict(zip(goal.unknowns, parts, strict=True)),
         )
         doubled = algebra.build(term.times(2) for term in algebra.terms(form))
-        if not goal.written.has("sum", *MOMENTS) or board.sign(doubled) not in (
-            goal.weak,
-            goal.sign,
-        ):
+        if not goal.written.has("sum", *MOMENTS):
             return False
         board.declare(vector, (str(len(parts)), "1"))
         board.define(vector, column(parts))

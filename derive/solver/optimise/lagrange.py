@@ -21,7 +21,7 @@ from derive.solver.optimise.goal import (
     settle,
 )
 from derive.solver.optimise.gradient import differentiate
-from derive.solver.optimise.several_unknowns import list_points, stationary_points
+from derive.solver.optimise.stationary import list_points, stationary_points
 
 
 def new_multiplier(board: Board, shape: Shape = SCALAR) -> Node:
@@ -84,7 +84,7 @@ def _unique(board: Board, goal: Goal, full: Goal, point: Point) -> Ending:
 def _by_lagrangian(
     board: Board, goal: Goal, held: Goal, point: Point, slopes: Sequence[Step], is_only: bool
 ) -> None:
-    """A point that optimises the Lagrangian over the whole domain also does so on the constraint."""
+    """A point that optimises the Lagrangian everywhere also does so on the constraint."""
     signs = [rel(m, sign, ZERO) for m in held.held if (sign := board.sign(point[m])) in ("<", ">")]
     if not is_only:
         board.remark(

@@ -1,4 +1,4 @@
-"""Solve linear equations as a person does: one by dividing, two by substituting, more as a matrix."""
+"""Solve linear equations: one by dividing, two by substituting, and more as a matrix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -300,7 +300,7 @@ class LinearSolver:
             say(", **provided {}**.", condition) if left.names else ["."]
         )
         formula = equal(vector, solved)
-        # The step holds for any invertible matrix and any vector, so it is judged in that generality.
+        # This holds for any invertible matrix and any vector, so it is judged in general.
         letter = board.fresh(r"\xi", r"\zeta", shape=(count, "1"))
         general = replace(board.context, definitions=(), facts=())
         verdict = board.judge(

@@ -170,7 +170,7 @@ class VectorProblem:
         algebra, bend, moved = self.board.algebra, [], []
         for term in algebra.terms(gradient, lambda bracket, _: self.mark.text not in bracket.names):
             word, scalars = term.part(algebra.is_matrix)
-            if word.factors[-1:] == ((self.mark, 1),):
+            if word.factors and word.factors[-1][0] == self.mark:
                 matrix = Term(
                     word.coefficient,
                     word.factors[:-1] or ((self.vectors.identity, word.coefficient),),

@@ -54,7 +54,7 @@ def say_if_global(board: Board, goal: Goal, is_curved: bool) -> None:
     template = (
         "So {} is {}, and any solution of these conditions is a **global {}**."
         if is_curved
-        else "We have not shown that {} is {}, so a solution may be only a local {}, or not even that."
+        else "We have not shown that {} is {}, so a solution need not be a global {}."
     )
     board.remark(say(template, sym(goal.name), goal.curved, goal.optimiser))
 
@@ -78,6 +78,8 @@ def on_data(
             goal.kind,
         )
     best = newton.values(min(points, key=newton.height))
+    if not goal.body.has("sum", "expect") and all(map(_is_simple, best.values())):
+        raise Stuck("the best point that we found is a plain number, but we could not derive it")
     claims = (rel(goal.marks[u], r"\approx", as_tree(v, rounded=True)) for u, v in best.items())
     reason = say(
         "A numerical solution, by Newton's method. It has converged to ten digits, "
@@ -86,6 +88,10 @@ def on_data(
     )
     example.board.write(joined("and", claims), "numerical", reason, Verdict("tested"), boxed=True)
     return best
+
+
+def _is_simple(value: Value) -> bool:
+    return bool(abs(value * 12 - round(value * 12)) < 1e-9)
 
 
 class _Newton:

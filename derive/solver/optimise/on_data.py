@@ -6,7 +6,7 @@ from derive.errors import DeriveError
 from derive.kernel.concrete.instance import Data
 from derive.kernel.concrete.matrices import entries
 from derive.kernel.concrete.numbers import Value, inexact
-from derive.kernel.data import Calculator, is_tidy
+from derive.kernel.data import Calculator, as_tree, is_tidy
 from derive.kernel.setting import Setting
 from derive.notation.latex import latex
 from derive.notation.tree import BINDERS, MOMENTS, Node, add, equal, joined, mul, num, substitute
@@ -124,7 +124,7 @@ def _afresh(example: Example, goal: Goal, constraints: list[Node]) -> tuple[Endi
     def numeric(node: Node) -> Node:
         split = node if node.has("prod") else pushed(board.algebra, node)
         folded = example.calculator.folded(unsquared(_unrolled(example, split)), original)
-        return substitute(folded, squares)
+        return substitute(_simplified(example, folded), squares)
 
     body, levels = board.algebra.tidy(numeric(goal.body)), list(map(numeric, constraints))
     is_plain = not any(map(board.algebra.is_matrix, goal.unknowns)) and all(
@@ -147,6 +147,15 @@ def _afresh(example: Example, goal: Goal, constraints: list[Node]) -> tuple[Endi
     if board.provisos:
         raise Stuck("we cannot tell whether {}", board.provisos[0])
     return ending, _values(Example(board, Calculator(Data())), fresh, ending)
+
+
+def _simplified(example: Example, node: Node) -> Node:
+    """With each part that is plain arithmetic worked out."""
+    is_arithmetic = node.kind in ("add", "mul", "div", "pow") and not node.names
+    value = example.value(node) if is_arithmetic else None
+    if value is not None and is_tidy(value):
+        return as_tree(value)
+    return node.map(lambda arg: _simplified(example, arg))
 
 
 def _unrolled(example: Example, node: Node) -> Node:

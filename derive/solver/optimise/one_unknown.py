@@ -64,13 +64,14 @@ class _Line:
                 raise Stuck("the factor {} may be zero", base)
             board.provide(rel(base, "<" if board.sign(base) == r"\le" else ">", ZERO))
         steady = algebra.multiply([steady], [fixed])[0]
-        if steady.coefficient < 0 and [(b.kind, e) for b, e in critical] == [("add", 1)]:
+        is_single = len(critical) == 1 == critical[0][1]
+        if steady.coefficient < 0 and is_single and critical[0][0].kind == "add":
             turned = algebra.build(algebra.leading_plus(negated(algebra.terms(critical[0][0]))))
             steady, critical = steady.times(-1), [(turned, Fraction(1))]
         self.steady, self.critical = steady, critical
         whole = algebra.built(Term(steady.coefficient, (*steady.factors, *critical)))
         is_buried = any(node.kind == "sum" and self.finder.holds(node) for node in whole.walk())
-        is_one_factor = not steady.factors and [e for _, e in critical] == [1]
+        is_one_factor = is_single and not steady.factors
         if not (is_buried or is_one_factor) and algebra.terms(whole) != algebra.terms(
             self.slope.right
         ):

@@ -66,7 +66,7 @@ def state(board: Board) -> tuple[Goal, list[Node]]:
     name = _name(board, body)
     head = head_of(name.text, unknowns)
     board.define(head, body)
-    reason = _model(board, problem.model, body) if problem.model else ["The objective."]
+    reason = _model(board, problem.model, body) if problem.model else say("The objective.")
     if problem.name not in (None, name):
         reason += say(" It is {}, which we write as {}.", problem.name or name, name)
     line = board.given(equal(head, body), "objective", reason)

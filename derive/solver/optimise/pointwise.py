@@ -1,6 +1,7 @@
 """An unknown function m(X): condition on X, and choose each value of m separately."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 from derive.notation.tree import (
     NOTHING,
@@ -71,7 +72,7 @@ def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
 def _coefficients(board: Board, node: Node, unknown: Node) -> list[list[Term]]:
     groups = board.algebra.by_factor(flattened(board.algebra, node), lambda base: base == unknown)
     by_degree = {sum(e for _, e in part.factors): rest for part, rest in groups.items()}
-    return [by_degree.get(k, []) for k in range(3)]
+    return [by_degree.get(Fraction(k), []) for k in range(3)]
 
 
 def _gap(board: Board, weight: Term, target: Node, unknown: Node) -> Node:

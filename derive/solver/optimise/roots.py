@@ -30,7 +30,7 @@ from derive.solver.optimise.domain import Edge, Interval, plainest
 # The terms of an equation: the coefficient of each product of factors that hold the unknown.
 Groups = dict[Term, list[Term]]
 _PERIODIC = ("sin", "cos", "tan")
-_SMALL_ROOTS = (0, 1, -1, 2, -2, Fraction(1, 2), 3, 4)
+_SMALL_ROOTS = tuple(map(Fraction, (0, 1, -1, 2, -2, 0.5, 3, 4)))
 _MOST_TURNS = 6
 
 
@@ -74,8 +74,8 @@ class Roots:
             else flattened(algebra, expression)
         )
         groups = algebra.by_factor(algebra.collect(terms), self.holds)
-        if any(base.kind in ("sum", "expect") for part in groups for base, _ in part.factors):
-            raise NoClosedForm("the unknown cannot be taken out of the sum")
+        if buried := [b for part in groups for b, _ in part.factors if b.has("sum", "expect")]:
+            raise self._buried(buried)
         if not any(part.factors for part in groups):
             return self._of_constant(algebra.build(algebra.collect(terms)))
         if len(groups) == 1 and len((part := next(iter(groups))).factors) == 1:
@@ -97,6 +97,17 @@ class Roots:
 
     def _unsolved(self, left: Node, right: Node = ZERO) -> Stuck:
         return Stuck("we cannot solve {} for {}", rel(left, "=", right), self.unknown)
+
+    def _buried(self, operators: list[Node]) -> Stuck:
+        """Waves can be taken apart, and terms of two kinds can be counted, though we do neither."""
+        context = self.board.context
+        counted = {fact.args[0].args[0].text for fact in context.facts if fact.kind == "or"}
+        inner = [node for operator in operators for node in operator.walk()]
+        curved = [n for n in inner if n.kind in ("fn", "pow", "div") and self.holds(n.args[-1])]
+        varying = {name for node in curved for name in node.names if "#" in name}
+        if any(node.text in _PERIODIC for node in inner) or (varying and varying <= counted):
+            return Stuck("we cannot take {} out of the sum", self.unknown)
+        return NoClosedForm("{} cannot be taken out of the sum", self.unknown)
 
     def _of_constant(self, constant: Node) -> list[Node]:
         if not self.board.is_nonzero(constant):
@@ -124,7 +135,7 @@ class Roots:
         return self._undo(ratio, value)
 
     def _allow_division(self, lead: list[Term], rest: list[Term], ratio: Node) -> None:
-        """In lead * ratio + rest = 0, the lead must not be zero. Prefer the sign that gives a root."""
+        """In lead * ratio + rest = 0, assume the sign of the lead that gives a root."""
         board = self.board
         divisor, other = self.algebra.build(lead), self.algebra.build(rest)
         if board.is_nonzero(divisor):
@@ -181,7 +192,7 @@ class Roots:
             if count is None:
                 return None
             powers.setdefault(count, []).extend(rest)
-        least = min(0, *powers) if not self.board.is_nonzero(bases[0]) else min(powers)
+        least = min(Fraction(), *powers) if not self.board.is_nonzero(bases[0]) else min(powers)
         return bases[0], {count - least: rest for count, rest in powers.items()}
 
     def _of_quadratic(self, groups: Groups) -> list[Node] | None:
@@ -288,7 +299,10 @@ class Roots:
                 return self.board.adviser.real_roots(whole, self.unknown)
             if max(steps) // gcd(*steps) > 4:
                 raise NoClosedForm("it is a polynomial equation of degree five or more")
-        if not powers and len({self._family(base) for base in bases}) > 1:
+        families = {self._family(base) for base in bases}
+        # Two terms that are both powers can be divided, even where we have failed to.
+        is_two_powers = len(groups) == 2 and not families & {"exponential", "periodic", "log"}
+        if not powers and len(families) > 1 and not is_two_powers:
             raise NoClosedForm("it has no solution in elementary functions")
         raise self._unsolved(whole)
 
@@ -382,6 +396,9 @@ class Roots:
             if not board.is_nonzero(value):
                 self.implied += [rel(value, r"\ne", ZERO)] * board.involves_unknowns(value)
             return self._undo(algebra.tidy(power(base, num(-count))), algebra.tidy(div(ONE, value)))
+        if count is None and board.sign(exponent) == "<" and board.is_positive(value):
+            exponent = algebra.build(algebra.leading_plus(negated(algebra.terms(exponent))))
+            value = algebra.tidy(div(ONE, value))
         is_signed = (
             count is not None and count.denominator == 1 and board.sign(base) not in (">", r"\ge")
         )
@@ -390,7 +407,7 @@ class Roots:
             return self._undo(base, neg(self._root(algebra.tidy(neg(value)), exponent)))
         is_allowed = board.sign(value) in (">", r"\ge") and board.involves_unknowns(value)
         if board.involves_unknowns(value) and not is_allowed and board.sign(base) != ">":
-            # The value might be zero, or negative under an odd power, and those roots would be lost.
+            # The value might be zero, or negative under an odd power: roots would be lost.
             raise Stuck("the roots depend on the sign of {}", value)
         if not (is_allowed and is_signed) and not self._is_positive(value):
             return []
@@ -409,7 +426,8 @@ class Roots:
         has_roots = any(part.text in ("sqrt", "abs") for part in simpler.walk()) or any(
             e is None or e.denominator > 1 for e in exponents
         )
-        return written if has_roots and radicand.names else simpler
+        is_tangled = any(part.kind == "pow" and part.args[1].names for part in radicand.walk())
+        return written if has_roots and radicand.names and not is_tangled else simpler
 
 
 def _is_logarithm(part: Term) -> bool:

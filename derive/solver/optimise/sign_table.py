@@ -154,7 +154,10 @@ class SignTable:
         if words:
             board.remark(say("So {}.", tuple(words)))
         if not candidates:
-            template = "From every point some small move improves {}, so there is **no {}**, not even a local one."
+            template = (
+                "From every point some small move improves {}, "
+                "so there is **no {}**, not even a local one."
+            )
             board.remark(say(template, sym(goal.name), goal.kind))
             return Ending("no-optimum")
         best, value = compare.best_of(board, goal, candidates)

@@ -72,7 +72,7 @@ def _isolate(
     critical = factors_of(board, level)[1]
     if len(critical) != 1:
         return None
-    for unknown in sorted(reversed(unknowns), key=lambda u: degree(level, {u.text}) != 1):
+    for unknown in sorted(unknowns, key=lambda u: degree(level, {u.text}) == 1)[::-1]:
         with board.attempt([]):
             finder = Roots(board, unknown)
             roots = finder.of(critical[0][0])
