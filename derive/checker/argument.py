@@ -84,7 +84,7 @@ class Argument:
         return [link for link in links if link.sign.text in known.STEP_SIGNS]
 
     def _bare(self, side: Side, occasion: Occasion) -> None:
-        if side.tree is None or not (occasion.is_displayed or side.tree.args):
+        if side.tree is None or not (occasion.is_displayed or (side.tree.args and side.tree.names)):
             return
         earlier = self.last.known if self.last and phrases.GOES_ON.search(occasion.cue.sentence) else None
         if earlier is not None:
@@ -129,7 +129,8 @@ class Argument:
             is_alone = not occasion.before or occasion.before[-1].joint in ("", "\\\\", *_FORWARDS) and (len(occasion.before) == 1 or premise.is_derived)
             joint = statement.joint if is_alone or occasion.before[-1].words == "or" else "prose"
         elif is_same_formula:
-            joint = "row" if statement.joint == "\\\\" and not statement.words else "list"
+            is_listed = bool(occasion.before) and occasion.before[-1].joint in (",", r"\quad") and len(occasion.before) > 1
+            joint = "row" if statement.joint == "\\\\" and not statement.words and not is_listed else "list"
         elif occasion.formula - self.premise_formula > 6:
             return None
         else:
@@ -154,7 +155,7 @@ class _Run:
         lead = lead_of(words) or ("concludes" if statement.joint in _FORWARDS else cue.lead)
         if occasion.before and not words and statement.joint == "\\\\" and cue.is_solving:
             lead = ""
-        self.is_imposed = statement.joint == ":" or lead == "imposes" or (lead == "qualifies" and (bool(words) or not occasion.is_displayed))
+        self.is_imposed = statement.joint == ":" or lead == "imposes" or (lead != "concludes" and bool(phrases.SETS_TO_ZERO.search(cue.sentence)) and not occasion.before) or (lead == "qualifies" and (bool(words) or not occasion.is_displayed))
         self.alternatives = self._alternatives()
         self.is_aside = (bool(statement.tail) and not self.alternatives) or bool(statement.subjects and statement.subjects[-1][-1].text[0].isdigit()) or cue.is_denied and not occasion.is_displayed
         self.premise = None if goes_on else argument.premise_for(statement, occasion)
@@ -231,6 +232,11 @@ class _Run:
             # In "x = g(y) = …" after an arrow, the middle only names the result.
             whole = judge_step(replace(step, left=self.chain.sides[0], is_first=True, premise=self.premise), self.scope)
             return whole if whole.verdict != "given" else finding
+        head = self.chain.sides[0]
+        if finding.verdict == "undecided" and links and all(link.finding.is_identity and link.sign.text == "=" for link in links) and head.tree and left.tree and right.tree and right.tree.names - left.tree.names & head.tree.names:
+            # A symbol that had cancelled comes back.
+            whole = judge_step(replace(step, left=head), self.scope)
+            return whole if whole.verdict == "wrong" else finding
         return finding
 
     def _starts_solving(self) -> bool:

@@ -66,7 +66,8 @@ def _independent(step: _Step) -> Iterator[Assumption]:
     facts = [rel(a, r"\perp", b) for a, b in combinations(step.random, 2)]
     facts += [f for s in step.random if s.kind == "idx" for f in independent_draws(s, False)]
     if 0 < len(facts) < 8:
-        yield step.offer("independent", step.random, facts)
+        offered = step.offer("independent", step.random, facts)
+        yield offered._replace(is_excluded=offered.is_excluded or "dependent" in step.scope.hints)
 
 
 def _zero_mean(step: _Step) -> Iterator[Assumption]:
@@ -140,7 +141,7 @@ def _totals(step: _Step) -> Iterator[Assumption]:
     for total in step.sums:
         is_probability = letter_of(total.args[2].text) in ("p", "q", "P", r"\pi")
         is_granted = "sums to one" in step.scope.hints or (is_probability and total.args[2].kind == "call")
-        yield Assumption((rel(total, "=", ONE),), is_granted, not is_probability and letter_of(total.args[2].text) != "w")
+        yield Assumption((rel(total, "=", ONE),), is_granted, False)
         if "centred" in step.scope.hints or letter_of(total.args[2].text) in _NOISE:
             yield Assumption((rel(total, "=", ZERO),), "centred" in step.scope.hints, False)
 

@@ -46,6 +46,7 @@ class Licence(NamedTuple):
     if_closed: bool  # It speaks only of quantities about which nothing more can be known.
     if_repaired: bool  # One small edit makes it true.
     edits_left: bool = False
+    is_loose: bool = False  # The text warns that it drops terms or constants.
     is_odd_one_out: bool = False  # The rows before and after it agree with each other.
 
 
@@ -76,11 +77,11 @@ def misfit(inquiry: Inquiry, licence: Licence) -> Finding | None:
     verdict = inquiry.verdict_of(inquiry.plain)
     if verdict.status != "wrong" or verdict.counterexample is not None:
         return None
-    if any(judge(other.claim, other.context).status != "wrong" for other in inquiry.others()):
-        return None
     edits = (e for e in small_edits(goal.right, goal.left, context, True) if e.kind in ("order", "transpose", "missing factor"))
     mended = next((e for e in islice(edits, 60) if inquiry.holds(goal.with_sides(goal.left, e.tree), context)), None)
     if mended is None and (is_guessed or not (licence.if_closed or goal.claim.has("matrix"))):
+        return None
+    if mended is None and any(Probe(other.claim, other.context, EFFORT).failure for other in inquiry.others()):
         return None
     return Finding("wrong", f"the shapes do not fit: {verdict.note}", suggestion=mended and mended.tree, span=mended and mended.span)
 
@@ -195,6 +196,8 @@ class _Suspect:
     def _is_closed(self) -> bool:
         attempt, scope, goal = self.attempt, self.scope, self.goal
         if self.new or self._by_custom or goal.is_up_to_a_constant or any(map(_is_block_matrix, goal.claim.walk())):
+            return False
+        if self.licence.is_loose or ("distributed" in scope.hints and goal.claim.has(*MOMENTS)):
             return False
         if goal.premise:
             names = names_in(attempt.left | attempt.right)

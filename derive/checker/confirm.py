@@ -18,6 +18,7 @@ from derive.kernel.rounding import judge_rounded
 from derive.kernel.verdict import Verdict
 from derive.meaning.context import Context
 from derive.meaning.definitions import expand
+from derive.meaning.names import link
 from derive.notation.latex import latex
 from derive.notation.tree import MOMENTS, Node, joined, rel, unique
 
@@ -29,6 +30,7 @@ _MOST_EQUATIONS = 4
 # Shares of the kernel's limits on work: to see whether a lead is any good, and to follow it up.
 _GLANCE = 0.01
 EFFORT = 0.04
+_FULL_EFFORT = 0.4
 
 
 def is_provable(goal: Goal, context: Context) -> bool:
@@ -83,7 +85,7 @@ class Inquiry:
     def unfolded(self, attempt: Attempt) -> list[Node]:
         """The two things compared, after substituting. The search only estimates what they hold."""
         try:
-            return [expand(side, self.context_of(attempt).definitions) for side in self._compared]
+            return link([expand(side, self.context_of(attempt).definitions) for side in self._compared])
         except LimitError:
             return list(self._compared)
 
@@ -118,12 +120,10 @@ class Inquiry:
     def holds(self, goal: Goal, context: Context) -> Verdict | None:
         """The verdict, if it confirms. Most claims tried here are false, so we glance first."""
         if goal.premise or any(fact.text == "=" and fact.args[0].kind != "transpose" for fact in context.facts):
-            if not is_provable(goal, context):
-                return None
-        elif Probe(goal.claim, context, EFFORT).is_hopeless:
-            return None
-        verdict = judge(goal.claim, context, EFFORT)
-        return verdict if verdict.confirmed else None
+            verdict = judge(goal.claim, context, _FULL_EFFORT) if is_provable(goal, context) else None
+        else:
+            verdict = None if Probe(goal.claim, context, EFFORT).is_hopeless else judge(goal.claim, context, EFFORT)
+        return verdict if verdict and verdict.confirmed else None
 
     def found(self, verdict: Verdict | None, attempt: Attempt, knowns: Iterable[Known] = (), facts: Iterable[Node] = ()) -> Finding | None:
         if verdict is None or not verdict.confirmed:
@@ -182,7 +182,7 @@ class Inquiry:
         facts = tuple(known.equation for known in knowns)
         context = completed(replace(goal.context, definitions=attempt.definitions, facts=facts), [goal.claim], self.scope)
         if not proves_only:
-            return judge(goal.claim, context, EFFORT)
+            return judge(goal.claim, context, _FULL_EFFORT)
         return Verdict("proved") if is_provable(goal, context) else None
 
     def assumptions(self, attempt: Attempt) -> list[Assumption]:

@@ -25,7 +25,7 @@ from derive.notation.tree import (
     transpose,
 )
 
-_AND = re.compile(r"(?:, ?|,? ?and |,? and (?:also|the \w+) | ?)")
+_AND = re.compile(r"(?:, ?|,? ?and |,? and (?:the )?(?!let|that|hence|so|thus|then|if|for|with)\w+ | ?)")
 _VERB = re.compile(r",? (?:(is|has|denotes|represents)|are|be|have|denote|being|whose|with|an?|the|both|all|each|of full)\b")
 _NOUN_PHRASE = re.compile(
     r"(?:(?!(?:for|of|by|to|with|and|let|is|are|be|that|in|on|if|where|then|from|at|than)\b)"

@@ -44,8 +44,7 @@ class Goal:
 
     @cached_property
     def is_up_to_a_constant(self) -> bool:
-        terms = (*summands(self.left), *summands(self.right))
-        return self.sign == r"\propto" or any(map(_is_constant_term, terms))
+        return self.sign == r"\propto" or has_constant_term(self.left) or has_constant_term(self.right)
 
     @cached_property
     def conclusion(self) -> Node:
@@ -68,6 +67,10 @@ class Goal:
         if not self.variables:
             return rel(sides[0], "=", sides[1])
         return joined("and", (rel(Node("deriv", (sub(*sides), v)), "=", ZERO) for v in self.variables))
+
+
+def has_constant_term(side: Node) -> bool:
+    return any(map(_is_constant_term, summands(side)))
 
 
 def _is_constant_term(term: Node) -> bool:

@@ -104,8 +104,8 @@ def _outside_limits(tree: Node) -> frozenset[str]:
 
 
 def _unpaired(names: set[str], others: Marks) -> set[str]:
-    """A vector and its entries are the same thing, and a count may come from a sum's limit."""
-    return {name for name in names if sym(name) not in others and without_index(name) not in others and entry_template(name, 1) not in others}
+    """A vector, its entries and one of them are alike, and a count may come from a sum's limit."""
+    return {name for name in names if sym(name) not in others and not as_member(sym(name), others) and without_index(name) not in others and entry_template(name, 1) not in others}
 
 
 def names_in(marks: Iterable[str | Node]) -> set[str]:
@@ -216,7 +216,7 @@ class Memory:
         used = {rule.known for rule in attempt.rules}
         found = []
         for known in reversed(self.knowns[-_RECENT:]):
-            own = names_in(marks_of(known.equation))
+            own = names_in(marks_of(known.equation)) - {"I"}
             is_idle_value = len(own) == 1 and known.sides[0].kind == "sym" and own <= attempt.left & attempt.right
             if known not in used and not is_idle_value and own & present and len(own - present) <= slack and not _is_identity(known):
                 found.append(known)

@@ -40,7 +40,7 @@ PROPERTIES = {
     "uncorrelated": _any(r"uncorrelated(?! with)"),
     "zero mean": _any(rf"zero[- ]{_MEAN}|{_MEAN}(?: is| of)?[- ](?:zero|0\b)|cent(?:e?red)|standard normal"),
     "unit variance": _any(r"unit variance|variance(?: is| of)? (?:one|1\b)|standard normal"),
-    "distributed": _any(r"follow(?:s|ing)? an? |normal|gaussian|distribut|uniform|poisson|bernoulli"),
+    "distributed": _any(r"follow(?:s|ing)? an? |normal|gaussian|distributed|distributions?\b|uniform|poisson|bernoulli|binomial|exponential"),
 }  # fmt: skip
 # Descriptions that name another formula.
 PAIRINGS = {
@@ -63,6 +63,8 @@ HINTS = {
     "idempotent": _any(r"idempotent|projection"),
     "orthogonal": _any(r"ortho(?:gonal|normal)|unit (?:vector|length|norm)"),
     "commute": _any(r"diagonal|(?<!not )commut(?:e|ing)"),
+    "dependent": _any(r"correlated|dependent"),
+    "distributed": PROPERTIES["distributed"],
     "matrices": _any(r"matrices"),
     "positive": _any(r"positive|non-?negative|length|price|quantit|distance"),
     "any sign": _any(r"(?:any|every|all|each|for) real|positive or negative|negative"),
@@ -89,11 +91,13 @@ GOES_ON = _any(r"(?:equal to|equals|simplifies to|becomes|reduces to)\W*$")
 RESTRICTS = re.compile(r"[\s,]*(?:for|if|when|whenever|on|over|in|and|with)\b")
 SYSTEM = _any(r"system|simultaneous|equations\b|conditions\b|constraints\b")
 DENIAL = _any(
-    r"false|wrong|incorrect|mistake|erroneous|fallac|tempting|misconception|absurd|contradiction|"
+    r"false|wrong|incorrect|mistake|erroneous|fallac|tempting|misconception|absurd|"
     r"not (?:generally |always |necessarily )?(?:true|hold|valid|the case|correct)|n't (?:true|hold)|"
-    r"(?:cannot|can't|do not|don't|never) (?:write|say|conclude|have)|modulo|mod\b|"
-    r"in (?:binary|base)|boolean|floating[- ]point"
+    r"(?:cannot|can't|do not|don't|never) (?:write|say|conclude|have)"
 )
+# After these, a whole passage is not ordinary true arithmetic.
+OTHER_RULES = _any(r"contradiction|modulo|mod\b|in (?:binary|base)|boolean|floating[- ]point")
+REFERS_BACK = re.compile(r" ?(?:this|that|it|but|however|no|wrong|false|unfortunately)\b[^¶⟪]{0,60}", re.I)
 LOOSELY = _any(
     r"up to (?:an? )?(?:\w+ )?(?:constant|terms|factor)|(?:ignor|dropp?|omitt?|neglect|discard)(?:e|ing|s)?\b|"
     r"irrelevant|approximat|first[- ]order (?:in|taylor)|taylor|abus\w+ of notation|absorb"

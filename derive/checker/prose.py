@@ -1,8 +1,8 @@
 """The words around each formula."""
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from derive.checker import phrases
 from derive.checker.scanners.source import Source
@@ -15,23 +15,26 @@ _SPACING = re.compile(r"[\s~*{}>]+")
 _REACH = 400
 
 
-class Cue(NamedTuple):
+@dataclass(frozen=True)
+class Cue:
     """How the text presents a formula."""
 
     lead: str = ""  # A key of `phrases.LEADS`.
     sentence: str = ""  # Its sentence so far.
     passage: str = ""  # The words since the last display.
     after: str = ""  # The rest of its sentence.
+    remark: str = ""  # The next sentence, if that is about it.
 
-    @property
+    @cached_property
     def is_denied(self) -> bool:
-        return bool(phrases.DENIAL.search(f"{self.passage[-200:]} {self.after}"))
+        is_called_false = phrases.DENIAL.search(f"{self.sentence} {self.after} {self.remark}")
+        return bool(is_called_false or phrases.OTHER_RULES.search(f"{self.passage} {self.after}"))
 
     @property
     def is_loose(self) -> bool:
         return bool(phrases.LOOSELY.search(f"{self.passage[-250:]} {self.after}"))
 
-    @property
+    @cached_property
     def is_solving(self) -> bool:
         return bool(phrases.SOLVING.search(self.passage))
 
@@ -89,7 +92,9 @@ class Prose:
         # In a finished sentence, a word such as "assume" belongs to the formula that follows it.
         is_finished = passage.rstrip().endswith("¶") and not phrases.SOLVING.search(sentence)
         lead = lead_of(sentence.rpartition("⟧")[2] if is_finished else sentence)
-        return Cue(lead, sentence, passage, self.after(k))
+        rest, _, following = self.words[k + 1].partition("¶")
+        remark = phrases.REFERS_BACK.match(following if rest.strip() else following or rest)
+        return Cue(lead, sentence, passage, self.after(k), remark.group() if remark else "")
 
     def explanations(self, k: int) -> list[int]:
         """The formulas of a "where" clause after a display, which must be read before it."""

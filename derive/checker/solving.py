@@ -7,7 +7,7 @@ from derive.checker.confirm import Inquiry
 from derive.checker.goal import Finding, both_signs
 from derive.checker.memory import Known, marks_of, names_in
 from derive.kernel.judge import judge
-from derive.notation.tree import ZERO, Node, joined, rel, size, symbols
+from derive.notation.tree import MOMENTS, ZERO, Node, joined, rel, size, symbols
 
 _LARGE = 14
 
@@ -60,7 +60,9 @@ def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
     is_solved = bool({goal.left.kind, goal.right.kind} & {"sym", "idx"})
     is_pressed = premise.is_linked or premise.is_solving or premise.is_derived
     is_value = premise.statement.args[0] == goal.left and not marks_of(premise.statement.args[-1])
-    if is_value and premise.joint in ("prose", "list"):
+    if is_value and premise.joint == "prose":
+        return None
+    if premise.joint == "list" or (not marks_of(goal.right) and goal.left.kind in ("sum", *MOMENTS) and goal.right != ZERO):
         return None
     if premise.joint == "prose" and not premise.is_solving:
         return Licence(False, True) if size(goal.conclusion) >= _LARGE and not inquiry.plain.unmatched else None

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from derive.checker.blame import OPPOSITE, Licence, blame, misfit
 from derive.checker.confirm import Inquiry
-from derive.checker.goal import Finding, Goal
+from derive.checker.goal import Finding, Goal, has_constant_term
 from derive.checker.memory import Known, is_name, marks_of, names_in
 from derive.checker.prose import Cue
 from derive.checker.reading import Chain, Side
 from derive.checker.scope import Scope
 from derive.checker.solving import Premise, as_consequence
 from derive.kernel.judge import judge, proves
-from derive.kernel.setting import ORDER
+from derive.kernel.setting import MIRRORED, ORDER
 from derive.notation.latex import latex
 from derive.notation.tree import MOMENTS, ZERO, Node, call, rel, size, sym, symbols
 
@@ -47,7 +47,11 @@ class Step:
 
     def goals(self) -> Iterator[Goal]:
         assert self.left.tree is not None and self.right.tree is not None
-        yield self._goal(self.left.tree, self.right.tree)
+        yield (goal := self._goal(self.left.tree, self.right.tree))
+        if goal.is_up_to_a_constant and goal.variables:
+            # A likelihood is a function of what stands after its bar.
+            others = tuple(s for s in symbols(self.chain.trees[0]) if s not in goal.variables and s.text in goal.right.names)
+            yield from [replace(goal, variables=others)] if others else ()
         for (left, right), context in self.chain.other_readings([self.left, self.right]):
             yield replace(self._goal(left, right), context=context)
 
@@ -180,15 +184,22 @@ def _licence(step: Step, inquiry: Inquiry) -> Licence | None:
         return None
     if goal.sign in ORDER and "any sign" not in scope.hints:
         # Nobody assumes what can never hold.
-        is_impossible = not is_name(left) and proves(rel(left, OPPOSITE[goal.sign], right), replace(goal.context, facts=()))
+        reverse = MIRRORED if step.cue.lead == "concludes" and left.has(*MOMENTS) else OPPOSITE
+        is_impossible = left.kind not in ("sym", "idx", "call") and proves(rel(left, reverse[goal.sign], right), goal.context)
         return _ALL if is_impossible else None
     if is_name(left):
+        if not marks_of(right) and left.kind in MOMENTS and left.names <= scope.seen and scope.memory.explains(left):
+            return None
         if left.kind in MOMENTS or left.kind == "call" and not left.names:
             is_law = step.is_displayed and step.cue.lead == "concludes" and right.has(*MOMENTS)
             return Licence(not left.names or step.is_continued or is_law, True)
-        is_substantial = size(right) >= _LARGE or (step.is_continued or right.has(*_OPERATIONS)) and size(right) > 5
-        known = [a for a in inquiry.attempts if a.rules]
-        is_variant = not step.is_stated_result and any(size(a.definitions[0].body) == size(right) and len(a.rules) == 1 for a in known)
+        known = [a.rules[0] for a in inquiry.attempts if a.rules]
+        is_recent = any(rule.known.section == scope.section and rule.known.number >= len(scope.memory.knowns) - 6 for rule in known)
+        is_substantial = size(right) >= _LARGE or (size(right) > 5 and (step.is_continued or right.has(*_OPERATIONS) or (is_recent and step.is_displayed and step.cue.lead in ("", "concludes"))))
+        # A second definition that differs from the first in one spot is more likely a variant of it.
+        is_variant = not step.is_stated_result and any(
+            rule.known.verdicts == ["given"] and rule.definition.head == left and _outline(rule.definition.body) == _outline(right) for rule in known
+        )
         return Licence(False, True) if is_substantial and known and not is_variant else None
     if not marks_of(right) or right.kind in ("sym", "idx"):
         is_evaluation = left.kind in ("int", "limit") and not left.has("call")
@@ -202,13 +213,16 @@ def _licence(step: Step, inquiry: Inquiry) -> Licence | None:
     return Licence(False, True, True) if is_rich or size(goal.claim) >= 11 and left.has("add") else None
 
 
+def _outline(tree: Node) -> list[str]:
+    return [node.kind for node in tree.walk() if node.kind != "neg"]
+
+
 def _blamed(step: Step, inquiry: Inquiry, licence: Licence) -> Finding | None:
     goal = inquiry.goal
     if step.is_quiet or goal.sign in (r"\equiv", r"\ne") or (goal.sign == r"\approx" and any(names_in(a.left | a.right) for a in inquiry.attempts[:1])):
         return None
-    if step.cue.is_loose or goal.sign == r"\propto":
-        licence = licence._replace(if_closed=False)
-    return blame(inquiry, licence)
+    drops_constants = any(sign.text == r"\propto" for sign in step.chain.signs) or any(map(has_constant_term, step.chain.trees))
+    return blame(inquiry, licence._replace(is_loose=step.cue.is_loose or drops_constants))
 
 
 def _restated(step: Step, inquiry: Inquiry) -> Finding | None:

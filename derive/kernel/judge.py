@@ -115,9 +115,11 @@ def _judge(setting: Setting) -> Verdict:
 
 
 def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
+    # Where no sign or fact plays a part, one random point separates two different formulas.
+    is_smooth = setting.claim.text == "=" and not (setting.equations or setting.kinds & _PIECES)
     found = []
     for instance, held in islice(
-        trials.trials(setting, 12 if setting.equations else 24), _BESIDE_PROOF
+        trials.trials(setting, 12 if setting.equations else 24), 1 if is_smooth else _BESIDE_PROOF
     ):
         found.append((instance, held))
         if not held or not instance.cells:

@@ -164,6 +164,8 @@ class Shapes:
     def _misfit(self, what: str, node: Node, first: Shape, second: Shape) -> ShapeError:
         shapes = [self.settled(first), self.settled(second)]
         certain = SCALAR not in shapes and "?" not in "".join(shapes[0] + shapes[1])
+        # A size that is only named may be the one that is written out.
+        certain &= len({size.isdigit() for shape in shapes for size in shape if size != "1"}) < 2
         return ShapeError(what.format(*map(describe, shapes)), node, certain)
 
     def _alike(self, node: Node, shapes: list[Shape]) -> Shaped:

@@ -118,7 +118,7 @@ class _Parser:
         while True:
             text = self.ahead
             wants_operand = not items or items[-1].kind == "op"
-            if text == "-" and items and items[-1].text in known.OPERATORS:
+            if text == "-" and items and _awaits_operand(items[-1]):
                 start = self.position
                 self.take()
                 items.append(self.node("neg", [self.scripted()], start))
@@ -313,6 +313,11 @@ class _Parser:
         while self.ahead == "{":
             arguments.append(self.primary())
         return self.node("unknown", arguments, first, command.text)
+
+
+def _awaits_operand(item: Node) -> bool:
+    core = item.args[0] if item.kind == "script" else item
+    return core.kind == "op" and (core.text in known.OPERATORS or core.text in known.BIG_OPERATORS)
 
 
 def unknown_command(node: Node) -> NotationError:

@@ -15,9 +15,9 @@ from derive.kernel.concrete.numbers import (
     is_exact,
     plus,
 )
-from derive.kernel.setting import DEFINITE
+from derive.kernel.setting import DEFINITE, ORDER
 from derive.kernel.verdict import Unsupported
-from derive.notation.tree import MOMENTS, Node
+from derive.notation.tree import MOMENTS, Node, add, num, rel
 
 _HOLDS = {"=": (0,), "<": (-1,), ">": (1,), r"\le": (-1, 0), r"\ge": (0, 1), r"\ne": (-1, 1)}
 _MOST_STEPS = 30
@@ -87,7 +87,7 @@ def _residuals(instance: Instance) -> list[Value]:
     instance.spend(4 * len(instance.memo) + 20)
     instance.memo.clear()
     found = []
-    for equation in instance.setting.equations:
+    for equation in instance.equations:
 
         def gaps(scope: Scope, equation: Node = equation) -> list[Value]:
             return [plus((a, -b)) for a, b in _pairs(*map(scope.value, equation.args))]
@@ -104,11 +104,25 @@ def fit(instance: Instance) -> None:
     setting = instance.setting
     if setting.equations:
         _solve(instance)
+    broken = _first_broken(instance)
+    if broken is not None and broken.text in ORDER and instance.seed and not broken.has("idx", *MOMENTS):
+        # Few draws meet a bound such as 3q > 240, so solve for a point just inside it.
+        margin = num(Fraction(instance.seed, 4) * (1 if broken.text in (">", r"\ge") else -1))
+        instance.equations = [*setting.equations, rel(broken.args[0], "=", add(broken.args[1], margin))]
+        _solve(instance)
+        broken = _first_broken(instance)
+    if broken is not None:
+        raise Undefined
+
+
+def _first_broken(instance: Instance) -> Node | None:
+    setting = instance.setting
     for fact in (*setting.inequalities, *setting.choices, *setting.definite):
-        if fact.text in DEFINITE and fact.args[0].kind == "sym" and not setting.equations:
+        if fact.text in DEFINITE and fact.args[0].kind == "sym" and not instance.equations:
             continue
         if not all(holds(scope, fact) for scope in _scopes(instance, fact)):
-            raise Undefined
+            return fact
+    return None
 
 
 def _column(instance: Instance, cell: Cell, step: Value, residuals: list[Value]) -> list[Value]:

@@ -81,7 +81,7 @@ class Instance:
         arithmetic: Arithmetic = "exact",
         data: Data | None = None,
     ) -> None:
-        self.setting, self.style, self.data = setting, style, data
+        self.setting, self.style, self.seed, self.data = setting, style, seed, data
         self.arithmetic, self.rough = arithmetic, arithmetic != "exact"
         self.random = Random(seed)
         self.cells: dict[Cell, Value] = {}
@@ -89,6 +89,7 @@ class Instance:
         self.memo: dict[Any, Value] = {}
         self.is_model = False  # Whether an integral was replaced by a sum over a few points.
         self.is_approximate = False  # Whether its facts were solved numerically.
+        self.equations = setting.equations  # What fitting is to make true.
         self.work = 0
         self._evaluate = evaluate
         self._drawing: set[str] = set()
