@@ -6,7 +6,7 @@ from itertools import product
 
 from derive.kernel.concrete.instance import Data
 from derive.kernel.data import Calculator
-from derive.notation.tree import ZERO, Node, equal, extend, joined, num, rel, size, sub, sym
+from derive.notation.tree import ZERO, Node, add, equal, extend, joined, num, rel, size, sub, sym
 from derive.solver.board import Board, Stuck, unsquared
 from derive.solver.derivation import Phrase, say
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put, settle
@@ -84,6 +84,29 @@ def stays_worse(
                     [*place, " gap to that value keeps one sign."],
                 )
                 return True
+    return bool(region) and _stays_worse_beyond(board, goal, value, region)
+
+
+def _stays_worse_beyond(board: Board, goal: Goal, value: Node, region: Sequence[Node]) -> bool:
+    """Measured from the edge of a half-line, a polynomial often has coefficients of one sign."""
+    with board.attempt([]):
+        (unknown, edge), step = region[0].args, board.fresh("t", "s", "h")
+        place = board.algebra.tidy(add(edge, step) if region[0].text == ">" else sub(edge, step))
+        point, is_beyond = {unknown: place}, rel(step, ">", ZERO)
+        with board.supposing(is_beyond):
+            levels = [value, *[ZERO] * (board.sign(value) == goal.better)]
+            for level in levels if not region[1:] else ():
+                gap = board.adviser.factored(sub(put(goal.body, point), level))
+                if board.sign(gap) == goal.sign:
+                    left = (
+                        put(goal.head, point)
+                        if level == ZERO
+                        else sub(put(goal.head, point), level)
+                    )
+                    reason = say("Where {}, write it as {} with {}.", region[0], place, is_beyond)
+                    board.show(extend(equal(left, gap), goal.sign, ZERO), "bound", reason)
+                    return True
+        raise Stuck("the objective has no evident sign there")
     return False
 
 

@@ -11,7 +11,7 @@ from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Step, say
 from derive.solver.optimise.domain import excess, plainest
 from derive.solver.optimise.goal import Equation, Point, put
-from derive.solver.optimise.roots import NoClosedForm, Roots, factors_of
+from derive.solver.optimise.roots import MayVanish, NoClosedForm, Roots, factors_of
 
 Factored = tuple[Equation, list[Node]]
 _MOST_MOVES = 4
@@ -60,9 +60,11 @@ class Elimination:
             return None
         moving = [base for base, _ in critical if any(u.text in base.names for u in unknowns)]
         fixed = [base for base, _ in critical if base not in moving]
-        if fixed and (not moving or any(map(self.board.involves_unknowns, fixed))):
+        if any(map(self.board.involves_unknowns, fixed)):
             raise Stuck("whether {} can hold depends on the other symbols", equation.formula)
-        self.board.provide(*(rel(base, r"\ne", ZERO) for base in fixed))
+        if conditions := tuple(rel(base, r"\ne", ZERO) for base in fixed):
+            self.board.provide(*conditions)
+            self.board.remark(say("What follows holds **provided {}**.", conditions))
         return moving
 
     def _by_first_move(self, factored: list[Factored], unknowns: list[Node]) -> list[Point]:
@@ -73,7 +75,7 @@ class Elimination:
             with self.board.attempt(failures):
                 if unknown is None:
                     return self._by_cases(equation, moving, others, unknowns)
-                return self._by_roots(equation, moving, unknown, others, unknowns)
+                return self._solving_for(unknown, equation, moving, others, unknowns)
             self.dead_ends += 1
             if self._is_final(failures[-1], moving, unknowns):
                 raise failures[-1]
@@ -125,6 +127,30 @@ class Elimination:
             step = self.board.given(case, "case", ["Take this case."])
             points += self.solve([Equation(case, step), *others], unknowns)
         return points
+
+    def _solving_for(
+        self,
+        unknown: Node,
+        equation: Equation,
+        moving: list[Node],
+        others: list[Equation],
+        unknowns: list[Node],
+    ) -> list[Point]:
+        """If that means dividing by what may be zero, take the two cases in turn."""
+        try:
+            return self._by_roots(equation, moving, unknown, others, unknowns)
+        except MayVanish as obstacle:
+            divisor = obstacle.divisor
+            if divisor.has("idx") or not divisor.names <= {u.text for u in unknowns}:
+                raise
+        board, zero, nonzero = self.board, rel(divisor, "=", ZERO), rel(divisor, r"\ne", ZERO)
+        step = board.given(
+            zero, "case", ["Before dividing by this, take the case that it is zero."]
+        )
+        points = self.solve([Equation(zero, step), equation, *others], unknowns)
+        board.given(nonzero, "case", ["Now take the other case."])
+        with board.supposing(nonzero):
+            return points + self._by_roots(equation, moving, unknown, others, unknowns)
 
     def _by_roots(
         self,
@@ -178,7 +204,7 @@ class Elimination:
                     reduced.append(other)
                     continue
                 formula = other.formula.map(lambda side: self._filled(side, {unknown: root}))
-                sign = "" if board.involves_unknowns(formula) else board.sign(excess_of(formula))
+                sign = board.sign(excess_of(formula))
                 if sign in ("<", ">", r"\ne"):
                     board.remark(say("With {}, {} cannot hold.", solved, other.cited))
                     return []

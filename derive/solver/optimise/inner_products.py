@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from derive.meaning.names import ONES
 from derive.notation.tree import (
     ZERO,
     Node,
@@ -10,8 +11,10 @@ from derive.notation.tree import (
     extend,
     fresh,
     mul,
+    num,
     power,
     substitute,
+    sym,
     transpose,
 )
 from derive.solver.algebra.calculus import derivative
@@ -44,6 +47,16 @@ class Names:
         product = board.algebra.built(word)
         if board.involves_unknowns(product):
             raise Stuck("an unknown is inside {}", product)
+        ones = word.factors[-1][0]
+        if (
+            ONES.fullmatch(ones.text)
+            and product == mul(transpose(ones), ones)
+            and ones.text in board.context.shapes
+        ):
+            size = board.context.shapes[ones.text][0]
+            return board.algebra.multiply(
+                [scalars], board.algebra.terms(num(int(size)) if size.isdigit() else sym(size))
+            )[0]
         same = (d.args[0] for d in self.definitions if board.proves(equal(d.args[1], product)))
         name = next(same, None)
         if name is None:

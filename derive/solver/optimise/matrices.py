@@ -20,7 +20,7 @@ from derive.notation.tree import (
     sym,
     transpose,
 )
-from derive.solver.algebra.terms import Term, negated
+from derive.solver.algebra.terms import Term, always, negated
 from derive.solver.algebra.vectors import Form, Vectors, is_symmetric, without_norms
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Phrase, Step, say
@@ -168,7 +168,7 @@ class VectorProblem:
     def _sides(self, gradient: Node) -> tuple[list[Term], list[Term]]:
         """The matrix that multiplies the unknown, and the other terms moved to the right."""
         algebra, bend, moved = self.board.algebra, [], []
-        for term in algebra.terms(gradient, lambda bracket, _: self.mark.text not in bracket.names):
+        for term in algebra.terms(gradient, always):
             word, scalars = term.part(algebra.is_matrix)
             if word.factors and word.factors[-1][0] == self.mark:
                 matrix = Term(

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from derive.notation.tree import ZERO, Node, equal, extend, joined, rel, sym, unique
+from derive.notation.tree import ZERO, Node, equal, extend, joined, neg, rel, sym, unique
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.powers import as_power
 from derive.solver.algebra.terms import UNIT, Factor, Term, negated
@@ -20,7 +20,12 @@ def solve(board: Board, goal: Goal) -> Ending:
     if not goal.is_stage:
         board.section("First-order condition")
     (unknown,) = goal.unknowns
-    interval = domain.interval_of(board, goal, unknown)
+    try:
+        interval = domain.interval_of(board, goal, unknown)
+    except Stuck:
+        if not goal.body.has("sum", "expect"):
+            raise
+        return _without_interval(board, goal)
     with board.supposing(*domain.interior(goal.domain)):
         (slope,) = differentiate(board, goal)
         if board.sign(slope.right) == "=" and not interval.holes:
@@ -42,6 +47,18 @@ def solve(board: Board, goal: Goal) -> Ending:
             )
         table = SignTable(board, goal, slope, interval, roots)
     return table.ending()
+
+
+def _without_interval(board: Board, goal: Goal) -> Ending:
+    """With bounds that depend on the data, we can go on only if there is no formula to place."""
+    with board.supposing(*domain.interior(goal.domain)):
+        (slope,) = differentiate(board, goal)
+        try:
+            Roots(board, goal.unknowns[0]).of(slope.right)
+        except NoClosedForm:
+            if not goal.is_stage:
+                return numerical.no_closed_form(board, goal, [slope])
+    raise Stuck("we can follow only simple bounds on {}", goal.unknowns)
 
 
 class _Line:
@@ -172,30 +189,37 @@ class _Line:
                 held = say(" in {}", self.unknown) if goal.held else ""
                 board.remark(say("So {}{}, and {}.", shape, held, conclusion(goal)))
             else:
-                self._by_one_crossing()
+                self._by_one_crossing(root)
             return True
         return False
 
-    def _by_one_crossing(self) -> None:
-        board, goal, algebra = self.board, self.goal, self.board.algebra
+    def _crossing(self, bracket: Node, root: Node) -> tuple[str, list[Node], Phrase]:
+        """The sign that a factor takes after its root, the claims that show it, and the words."""
+        board = self.board
+        change = derivative(board.algebra, bracket, self.unknown)
+        sign = board.sign(change)
+        if sign in ("<", ">"):
+            left = Node("deriv", (bracket, self.unknown), style="" if self.goal.held else "d")
+            claims = [extend(equal(left, change), sign, ZERO)] * (bracket != self.unknown)
+            return sign, claims, ["is strictly " + ("increasing" if sign == ">" else "decreasing")]
+        for sign, rising, words in ((">", bracket, "negative"), ("<", neg(bracket), "positive")):
+            if root in self.finder.located and board.proves(
+                equal(rising, self.finder.located[root])
+            ):
+                return sign, [], say("is {} only up to its root", words)
+        raise Stuck("the derivative may not change sign")
+
+    def _by_one_crossing(self, root: Node) -> None:
+        board, goal = self.board, self.goal
         if len(self.critical) != 1 or self.critical[0][1] % 2 != 1:
             raise Stuck("the derivative has several factors")
-        bracket, rest = self.critical[0][0], algebra.built(self.steady)
-        change = derivative(algebra, bracket, self.unknown)
-        outer, inner = board.sign(rest), board.sign(change)
-        if not {outer, inner} <= {"<", ">"} or (outer == inner) != (goal.sense > 0):
+        bracket, rest = self.critical[0][0], board.algebra.built(self.steady)
+        outer, (inner, claims, trend) = board.sign(rest), self._crossing(bracket, root)
+        if outer not in ("<", ">") or (outer == inner) != (goal.sense > 0):
             raise Stuck("the derivative does not change sign the right way")
-        claims = [rel(rest, outer, ZERO)] * bool(self.steady.factors)
-        if bracket != self.unknown:
-            left = Node("deriv", (bracket, self.unknown), style="" if goal.held else "d")
-            claims.append(extend(equal(left, change), inner, ZERO))
-        trend = "increasing" if inner == ">" else "decreasing"
-        reason = say(
-            "In {}, the factor {} is strictly {}, and the rest keeps one sign.",
-            self.factored,
-            bracket,
-            trend,
-        )
+        claims = [rel(rest, outer, ZERO)] * bool(self.steady.factors) + claims
+        template = "In {}, the factor {} {}, and the rest keeps one sign."
+        reason = say(template, self.factored, bracket, trend)
         if claims:
             board.show(joined("and", claims), "sign-of-derivative", reason)
         before, after = ("falls", "rises")[:: goal.sense]

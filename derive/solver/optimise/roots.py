@@ -25,7 +25,7 @@ from derive.solver.algebra.linearity import flattened, pushed
 from derive.solver.algebra.powers import E, as_power, exponent_of
 from derive.solver.algebra.terms import UNIT, Factor, Term, negated
 from derive.solver.board import Board, Stuck
-from derive.solver.optimise.domain import Edge, Interval, plainest
+from derive.solver.optimise.domain import STRICT, Edge, Interval, plainest
 
 # The terms of an equation: the coefficient of each product of factors that hold the unknown.
 Groups = dict[Term, list[Term]]
@@ -36,6 +36,14 @@ _MOST_TURNS = 6
 
 class NoClosedForm(Stuck):
     """The equation mixes an unknown with its exponential or logarithm, or buries it in a sum."""
+
+
+class MayVanish(Stuck):
+    """We would divide by something that other unknowns can make zero."""
+
+    def __init__(self, divisor: Node) -> None:
+        super().__init__("the divisor {} may be zero", divisor)
+        self.divisor = divisor
 
 
 def factors_of(board: Board, node: Node) -> tuple[Term, list[Factor]]:
@@ -59,7 +67,9 @@ class Roots:
         self.interval = interval or Interval(low, None, ())
         self.assumed: list[Node] = []  # Conditions on which the roots found are all that there are.
         self.implied: list[Node] = []  # Conditions that the equation itself forces.
-        self.located: list[Node] = []  # Roots that a change of sign shows to be in the interval.
+        # Each root that a change of sign shows to be in the interval, with an expression that
+        # is negative before it and positive after it.
+        self.located: dict[Node, Node] = {}
         self.isolated: Node | None = None  # The last line before the root, as in h^5 = c.
         self.method = ""  # How the equation was solved, in words, if not just by rearranging.
 
@@ -143,6 +153,8 @@ class Roots:
         if board.is_nonzero(other) and board.involves_unknowns(divisor):
             self.implied.append(rel(divisor, r"\ne", ZERO))
             return
+        if board.involves_unknowns(divisor):
+            raise MayVanish(plainest(board, divisor, r"\ne").args[0])
         own, wanted = board.sign(divisor), board.sign(neg(mul(other, ratio)))
         is_negative = all(term.coefficient < 0 for term in lead)
         if own or wanted:
@@ -204,7 +216,8 @@ class Roots:
         inner = self.algebra.built(Term(Fraction(1), ((base, unit),)))
         sides = self._side_inside(a, b, c) if inner == self.unknown else None
         values = self._by_formula(a, b, c, sides)
-        self.located += values if sides else []
+        if sides:
+            self.located[values[0]] = mul(num(sides), self._whole(groups))
         found = [root for value in values for root in self._undo(inner, value)]
         self.method = "Use the quadratic formula" + (
             "; the quadratic changes sign across the domain, so just this root lies inside"
@@ -215,11 +228,18 @@ class Roots:
 
     def _side_inside(self, a: Node, b: Node, c: Node) -> int | None:
         """Which root of a quadratic lies in the interval, if its ends have opposite signs."""
-        ends = [
-            self.board.sign(add(mul(a, e.place, e.place), mul(b, e.place), c) if e else a)
-            for e in (self.interval.low, self.interval.high)
-        ]
-        return {("<", ">"): 1, (">", "<"): -1}.get((ends[0], ends[1]))
+        board, edges = self.board, (self.interval.low, self.interval.high)
+        ends = [add(mul(a, e.place, e.place), mul(b, e.place), c) if e else a for e in edges]
+        signs = [board.sign(end) for end in ends]
+        strict = [STRICT.get(sign, sign) for sign in signs]
+        if set(strict) != {"<", ">"} or any(
+            sign in STRICT and board.involves_unknowns(end) for end, sign in zip(ends, signs)
+        ):
+            return None
+        for end, sign in zip(ends, signs):
+            if sign in STRICT:
+                self._assume(end, STRICT[sign])
+        return 1 if strict[0] == "<" else -1
 
     def _by_formula(self, a: Node, b: Node, c: Node, side: int | None) -> list[Node]:
         board, simplest = self.board, self.board.adviser.simplest
@@ -302,7 +322,7 @@ class Roots:
         families = {self._family(base) for base in bases}
         # Two terms that are both powers can be divided, even where we have failed to.
         is_two_powers = len(groups) == 2 and not families & {"exponential", "periodic", "log"}
-        if not powers and len(families) > 1 and not is_two_powers:
+        if "digamma" in families or (not powers and len(families) > 1 and not is_two_powers):
             raise NoClosedForm("it has no solution in elementary functions")
         raise self._unsolved(whole)
 

@@ -23,7 +23,7 @@ from derive.notation.tree import (
     sub,
     sym,
 )
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board, Stuck, unsquared
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import compare
 from derive.solver.optimise.domain import Edge, Interval
@@ -105,7 +105,9 @@ class SignTable:
         if sign not in ("<", ">"):
             raise Stuck("we cannot tell the sign of the derivative at {}", place)
         at = Node("at", (self.goal.partial(self.unknown), self.unknown, place))
-        is_short = size(value) < _LONGEST_VALUE
+        if unsquared(self.unknown) != self.unknown:
+            at = put(slope.right, {self.unknown: place})
+        is_short = size(value) < _LONGEST_VALUE and at != value
         return extend(equal(at, value), sign, ZERO) if is_short else rel(at, sign, ZERO)
 
     def _between(self, left: Landmark | None, right: Landmark | None) -> Node:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from derive.notation.tree import Node, equal, size
+from derive.notation.tree import Node, equal, size, sym
 from derive.solver.algebra.linearity import pushed
 from derive.solver.algebra.terms import degree
 from derive.solver.board import Board, Stuck
@@ -43,6 +43,10 @@ def solve(
     board.section("Then {}", say("{}", rest))
     outer = _profile(board, goal, inner, start)
     finish = optimise(board, outer)
+    if finish.outcome == "no-optimum" and degree(goal.body, inner.names) == 2 and not inner.domain:
+        template = "A local {} of {} would give one of {}, so it has none either."
+        board.remark(say(template, goal.kind, sym(goal.name), sym(outer.name)))
+        return finish
     if finish.outcome not in ("unique", "several"):
         raise Stuck("the remaining unknowns have no global optimum that we can show")
     points = [
@@ -66,6 +70,9 @@ def _profile(board: Board, goal: Goal, inner: Goal, start: Ending) -> Goal:
         body = start.value or min(
             filled, board.adviser.simplest(pushed(board.algebra, filled)), key=size
         )
+    elif not any(value.names for value in start.points[0].values()):
+        filled = put(goal.body, start.points[0])
+        body = min(filled, board.adviser.simplest(filled), key=size)
     else:
         filled = body = inner.marked(goal.written)
     name = board.fresh("h", "G", "F", r"\phi", r"\psi").text

@@ -25,6 +25,9 @@ def reduce(board: Board, goal: Goal, constraints: Sequence[Node]) -> Reduced:
     facts, left = list(goal.domain), []
     for constraint in constraints:
         free = [unknown for unknown in goal.unknowns if unknown not in removed]
+        if board.proves(put(constraint, removed)):
+            board.remark(say("The constraint {} now holds by itself.", constraint))
+            continue
         found = _isolate(board, put(constraint, removed), free)
         if found is None:
             left.append(constraint)
