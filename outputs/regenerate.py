@@ -44,7 +44,7 @@ def generate(root: Path) -> list[Path]:
     written += derive.handout("least-squares", outputs / "worksheet.pdf", level="blanks")
     docs.mkdir(exist_ok=True)
     (docs / "gallery.md").write_bytes(GALLERY.format(rows="\n".join(rows)).encode())
-    typst.compile(PICTURE, docs / "page.png", root=outputs, format="png", ppi=100)
+    typst.compile(PICTURE, docs / "page.png", root=outputs, format="png", ppi=144)
     return [*written, docs / "gallery.md", docs / "page.png"]
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from derive.notation.latex import Latex, is_tall, is_tight, needs_brackets
-from derive.notation.terminal import Terminal, drawn, visible_length
+from derive.notation.terminal import Terminal, drawn, unicode, visible_length
 from derive.notation.tree import Node
 
 _CLOSERS = {"(": ")", "[": "]", r"\{": r"\}"}
@@ -47,8 +47,15 @@ class _Typeset(Terminal):
     def bracket(self, inner: str, opener: str, tall: bool) -> str:
         return f"({inner})" + " " * tall
 
-    def table(self, rows: list[list[str]], style: str) -> str:
-        return "(" + "  ".join(max(column, key=len) for column in zip(*rows, strict=False)) + ") "
+    def _matrix(self, node: Node) -> str:
+        if node.style == "tuple":
+            return super()._matrix(node)
+        # In a matrix, a fraction of numbers is printed with a slash.
+        columns = (
+            [self.show(entry) if entry.names else unicode(entry) for entry in column]
+            for column in zip(*(row.args for row in node.args))
+        )
+        return "(" + "  ".join(max(column, key=len) for column in columns) + ") "
 
 
 def _length(text: str) -> float:
