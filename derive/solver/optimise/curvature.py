@@ -1,25 +1,26 @@
 """Show that an objective is convex, or concave, throughout its domain."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from derive.notation.tree import (
     ZERO,
     Node,
     add,
-    column,
-    div,
     equal,
     extend,
     mul,
     power,
+    rel,
     sym,
     transpose,
+    unique,
 )
 from derive.solver.algebra.calculus import derivative
-from derive.solver.algebra.linearity import body_of, constants_out
+from derive.solver.algebra.linearity import body_of
 from derive.solver.algebra.powers import E
-from derive.solver.algebra.terms import Term
+from derive.solver.algebra.terms import degree
+from derive.solver.algebra.vectors import without_norms
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import domain, hessian
@@ -95,46 +96,63 @@ def _in_logarithms(board: Board, goal: Goal) -> None:
 
 
 def weakly(board: Board, goal: Goal) -> bool:
-    """Show that the curvature along every line has one sign, as a weighted sum of squares."""
+    """Show that each term is linear, or a convex (or concave) function of something linear."""
     with board.attempt([]):
-        parts = hessian.direction(board, goal)[1]
-        form = board.algebra.build(_along(board, goal, goal.body, parts))
-        if not domain.is_convex(board, goal) or board.sign(form) not in (goal.weak, goal.sign):
-            raise Stuck("the curvature has no evident sign")
-        symbol, vector = hessian.name_hessian(board, goal), column(parts)
-        reason = say(
-            "With {} for the Hessian, the curvature in any direction is made of squares.", symbol
-        )
-        claim = extend(equal(mul(transpose(vector), symbol, vector), form), goal.weak, ZERO)
-        board.show(claim, "sum-of-squares", reason)
+        if not domain.is_convex(board, goal):
+            raise Stuck("the domain is not plainly convex")
+        letter = board.fresh(r"\eta", "t", "z")
+        for term in unique(_curved_terms(board, goal, without_norms(goal.body))):
+            _show_bend(board, goal, term, letter)
+        template = "Any other term is linear, and a sum of {} functions is {}."
+        board.remark(say(template, goal.curved, goal.curved))
         return True
     return False
 
 
-def _along(board: Board, goal: Goal, node: Node, parts: list[Node]) -> list[Term]:
-    """The second derivative in a direction, term by term."""
-    algebra, pieces = board.algebra, []
-    for term in algebra.terms(node, lambda _, exponent: exponent == 1):
+def _curved_terms(board: Board, goal: Goal, node: Node) -> Iterator[Node]:
+    """From under any sum or expectation, each with its coefficient."""
+    algebra = board.algebra
+    for term in algebra.terms(node, lambda own, e: e == 1 and degree(own, goal.names) > 1):
         varying, front = term.part(board.involves_unknowns)
         inner = algebra.built(varying)
         if inner.kind in ("sum", "expect"):
-            bend = algebra.build(_along(board, goal, body_of(inner), parts))
-            pieces += algebra.multiply([front], constants_out(algebra, inner, bend))
-        else:
-            pieces += algebra.multiply([front], _square(board, goal, inner, parts))
-    return pieces
+            yield from _curved_terms(board, goal, mul(algebra.built(front), body_of(inner)))
+        elif degree(inner, goal.names) > 1:
+            yield algebra.built(term)
 
 
-def _square(board: Board, goal: Goal, node: Node, parts: list[Node]) -> list[Term]:
-    """A function of one linear combination bends by a weight times a square."""
-    algebra, simplest = board.algebra, board.adviser.simplest
-    slopes = [derivative(algebra, node, unknown) for unknown in goal.unknowns]
-    first = next((k for k, slope in enumerate(slopes) if slope != ZERO), 0)
-    weight = derivative(algebra, slopes[first], goal.unknowns[first])
-    if not any(map(board.involves_unknowns, slopes)):
-        return []
-    shares = [simplest(div(slope, slopes[first])) for slope in slopes]
-    if any(map(board.involves_unknowns, shares)):
+def _show_bend(board: Board, goal: Goal, term: Node, letter: Node) -> None:
+    lines: list[Node] = []
+
+    def replaced(node: Node) -> Node:
+        if degree(node, goal.names) != 1:
+            return node.map(replaced)
+        lines.append(node.args[0] if node.kind == "transpose" else node)
+        return letter
+
+    plain = replaced(term)
+    if len(set(lines)) != 1:
         raise Stuck("a term depends on more than one combination of the unknowns")
-    change = algebra.tidy(add(*(mul(v, share) for v, share in zip(parts, shares))))
-    return algebra.terms(mul(board.adviser.factored(weight), power(change, 2)))
+    if board.algebra.is_matrix(lines[0]):
+        _show_square(board, goal, term, lines[0])
+        return
+    bend = board.adviser.factored(
+        derivative(board.algebra, derivative(board.algebra, plain, letter), letter)
+    )
+    if board.sign(bend) not in (goal.weak, goal.sign):
+        raise Stuck("a term has no evident curvature")
+    second = Node("deriv", (Node("deriv", (plain, letter), style="d"), letter), style="d")
+    template = "The term {} is a {} function of {}, which is linear in {}."
+    reason = say(template, term, goal.curved, equal(letter, lines[0]), goal.unknowns)
+    board.show(extend(equal(second, bend), goal.weak, ZERO), "second-derivative", reason)
+
+
+def _show_square(board: Board, goal: Goal, term: Node, vector: Node) -> None:
+    word = board.algebra.terms(term)[0].part(board.algebra.is_matrix)[0]
+    is_square = degree(term, goal.names) == 2 and board.algebra.built(word) == mul(
+        transpose(vector), vector
+    )
+    if not is_square or not board.proves(rel(term, goal.weak, ZERO)):
+        raise Stuck("a term has no evident curvature")
+    reason = say("This term is a squared length, with the sign that makes it {}.", goal.curved)
+    board.show(rel(term, goal.weak, ZERO), "sum-of-squares", reason)

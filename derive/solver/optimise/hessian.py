@@ -210,7 +210,8 @@ class System:
 
     def _by_squares(self, symbol: Node, coefficients: Node) -> bool:
         board, goal, algebra = self.board, self.goal, self.board.algebra
-        vector, parts = direction(board, goal)
+        vector = board.fresh("v", "u", "d")
+        parts = [board.fresh(f"{vector.text}_{{{k + 1}}}") for k in range(len(goal.unknowns))]
         form = substitute(
             quadratic_part(algebra, goal.written, goal.names),
             dict(zip(goal.unknowns, parts, strict=True)),
@@ -323,9 +324,3 @@ def matrix_of(board: Board, goal: Goal, node: Node) -> Node:
     return matrix(
         [derivative(board.algebra, s, unknown) for unknown in goal.unknowns] for s in slopes
     )
-
-
-def direction(board: Board, goal: Goal) -> tuple[Node, list[Node]]:
-    """A letter for any direction, and one for each of its entries."""
-    letter = board.fresh("v", "u", "d")
-    return letter, [board.fresh(f"{letter.text}_{{{k + 1}}}") for k in range(len(goal.unknowns))]

@@ -8,11 +8,9 @@ from derive.notation.tree import (
     ZERO,
     Node,
     equal,
-    extend,
     fresh,
     mul,
     num,
-    power,
     substitute,
     sym,
     transpose,
@@ -23,7 +21,7 @@ from derive.solver.algebra.terms import Term, degree
 from derive.solver.algebra.vectors import Vectors, expanded, without_norms
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import say
-from derive.solver.optimise import numerical
+from derive.solver.optimise import curvature, numerical
 from derive.solver.optimise.goal import Ending, Goal
 from derive.solver.optimise.matrices import gradient_of
 from derive.solver.optimise.prepare import rewrite
@@ -85,23 +83,14 @@ def no_closed_form(board: Board, goal: Goal) -> Ending:
     unknown = goal.unknowns[0]
     if goal.is_stage or goal.domain or board.context.shapes[unknown.text][1] != "1":
         raise Stuck("the objective is not quadratic in {}", unknown)
-    vector = board.fresh("v", "u", "d", shape=board.context.shapes[unknown.text])
-    gradient, hessian, bend = (board.algebra.build(t) for t in _derivatives(board, goal, vector))
+    gradient, hessian = map(board.algebra.build, _derivatives(board, goal))
     board.section("First-order condition")
     reason = say(
         "Differentiate by the chain rule; the gradient of an inner product is its other vector."
     )
     slope = board.show(equal(gradient_of(goal.head, unknown), gradient), "chain-rule", reason)
     numerical.impose(board, goal, [slope])
-    is_curved = board.sign(bend) in (goal.weak, goal.sign)
-    if is_curved:
-        second = gradient_of(slope.left, unknown)
-        claim = extend(equal(mul(transpose(vector), second, vector), bend), goal.weak, ZERO)
-        board.show(
-            claim,
-            "sum-of-squares",
-            say("The curvature in any direction {} is made of squares.", vector),
-        )
+    is_curved = curvature.weakly(board, goal)
     numerical.say_if_global(board, goal, is_curved)
     search = partial(
         numerical.on_data, goal=goal, gradient=gradient, hessian=hessian, is_curved=is_curved
@@ -109,8 +98,8 @@ def no_closed_form(board: Board, goal: Goal) -> Ending:
     return Ending("no-closed-form", numerically=search)
 
 
-def _derivatives(board: Board, goal: Goal, vector: Node) -> tuple[list[Term], ...]:
-    """The gradient, the Hessian, and the curvature along a vector."""
+def _derivatives(board: Board, goal: Goal) -> tuple[list[Term], list[Term]]:
+    """The gradient and the Hessian."""
     algebra, unknown = board.algebra, goal.unknowns[0]
     vectors = Vectors(board, unknown)
     terms = algebra.terms(without_norms(goal.body))
@@ -118,21 +107,16 @@ def _derivatives(board: Board, goal: Goal, vector: Node) -> tuple[list[Term], ..
     form = vectors.form(algebra.build(term for term in terms if term not in curved))
     hessian = vectors.doubled(form.quadratic)
     gradient = [*form.linear, *vectors.between(None, hessian, unknown)]
-    bend = algebra.terms(
-        vectors.as_squares(hessian, vector)
-        or mul(transpose(vector), algebra.build(hessian), vector)
-    )
     for term in curved:
         total, front = term.part(board.involves_unknowns)
         operator = algebra.built(total)
         if operator.kind != "sum":
             raise Stuck("the objective is not quadratic in {}", unknown)
         column, slope, weight = _through_one_product(board, unknown, body_of(operator))
-        along = power(mul(transpose(vector), column), 2)
-        bodies = (mul(slope, column), mul(weight, column, transpose(column)), mul(weight, along))
-        for found, body in zip((gradient, hessian, bend), bodies):
+        bodies = (mul(slope, column), mul(weight, column, transpose(column)))
+        for found, body in zip((gradient, hessian), bodies):
             found += algebra.multiply([front], constants_out(algebra, operator, body))
-    return gradient, hessian, bend
+    return gradient, hessian
 
 
 def _through_one_product(board: Board, unknown: Node, body: Node) -> tuple[Node, Node, Node]:

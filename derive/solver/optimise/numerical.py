@@ -147,6 +147,16 @@ class _Newton:
         reach = (1 + max(map(abs, point))) / 2 / steepest if steepest else 0
         return [entry * sense * reach for entry in entries(gradient)], False
 
+    def _is_worse_beyond(self, start: list[Value], point: list[Value], height: Value) -> bool:
+        """An objective that levels off for ever looks, to within rounding, like an optimum."""
+        travel = [a - inexact(Fraction(b)) for a, b in zip(point, start)]
+        longest = max(map(abs, travel))
+        if not longest:
+            return True
+        scale = max(map(abs, point)) / longest / 20 + 1e-3 / longest
+        beyond = self.height([a + b * scale for a, b in zip(point, travel)])
+        return bool(beyond is None or beyond > height + 1e-12 * (1 + abs(height)))
+
     def descend(self, start: list[Value]) -> list[Value] | None:
         point = [inexact(Fraction(entry)) for entry in start]
         current = self.height(point)
@@ -156,7 +166,8 @@ class _Newton:
             except Undefined:
                 return None
             if max(map(abs, step)) < 1e-11 * (1 + max(map(abs, point))):
-                return [a - b for a, b in zip(point, step)] if is_bowl else None
+                is_found = is_bowl and self._is_worse_beyond(start, point, current)
+                return [a - b for a, b in zip(point, step)] if is_found else None
             for halvings in range(40):
                 trial = [a - b / 2**halvings for a, b in zip(point, step)]
                 height = self.height(trial)

@@ -1,0 +1,178 @@
+"""One problem for each strategy. The values are the textbook formulas, worked in plain Python."""
+
+from math import e, exp, log, pi, sqrt
+
+import pytest
+from solver_support import derived, numbers, prose
+
+X = [1, 2, 4]
+SOFTMAX = [exp(-k / 2) / sum(exp(-j / 2) for j in (1, 2, 3)) for k in (1, 2, 3)]
+DESIGN = {"X": "n x p", "y": "n", "b": "p"}
+
+
+def case(sense, formula, over, values, **keys):
+    return pytest.param({sense: formula, "over": over, **keys}, values, id=formula)
+
+
+def low(*parts, **keys):
+    return case("minimize", *parts, **keys)
+
+
+def high(*parts, **keys):
+    return case("maximize", *parts, **keys)
+
+
+UNIQUE = [
+    low(r"\sum_i (y_i - a - b(x_i - \bar x))^2", "a,b", [4, 12 / 7], data={"x": X, "y": [2, 3, 7]}),
+    low(r"\sum_{t=1}^T (y_t - a - bt)^2", "a,b", [-2 / 3, 3 / 2], data={"y": X}),
+    low("E[e^{m-Y} - (m-Y)]", "m", [-log(sum(exp(-y) for y in X) / 3)], data={"Y": X}),
+    high(
+        r"\prod_{i=1}^n \frac{a m^a}{x_i^{a+1}}", "a", [3 / log(8 / 0.5**3)],
+        assume=["a, m > 0", "x_i > m"], data={"x": X, "m": 0.5},
+    ),
+    high(
+        r"\prod_{i=1}^n \frac{k}{s}\left(\frac{x_i}{s}\right)^{k-1} e^{-(x_i/s)^k}", "s", [sqrt(7)],
+        assume=["s, k > 0", "x_i > 0"], data={"x": X, "k": 2},
+    ),
+    high(
+        r"\prod_{i=1}^n p^{x_i}(1-p)^{1-x_i}", "p", [2 / 3],
+        assume=[r"0 \le p \le 1", r"x_i \in \{0,1\}"], data={"x": [1, 0, 1]},
+    ),
+    high(
+        r"\prod_{i=1}^n \frac{t^2}{1+t} e^{-t x_i}", "t", [(sqrt(184) - 4) / 14],
+        assume=["t > 0", "x_i > 0"], data={"x": X},
+    ),
+    high(r"-p\log p - (1-p)\log(1-p)", "p", [0.5], assume="0 < p < 1"),
+    low(
+        r"\sum_i p_i c_i + 2\sum_i p_i \log p_i", "p_i", [SOFTMAX],
+        assume="p_i > 0", subject_to=r"\sum_i p_i = 1", data={"c": [1, 2, 3]},
+    ),
+    high(
+        r"\sum_i a_i w_i", "w_i", [[0.6, 0.8]], subject_to=r"\sum_i w_i^2 = 1", data={"a": [3, 4]}
+    ),
+    low(
+        r"2\pi r^2 + 2\pi r h", "r,h", [(5 / pi) ** (1 / 3), 2 * (5 / pi) ** (1 / 3)],
+        assume="r, h, V > 0", subject_to=r"\pi r^2 h = V", data={"V": 10},
+    ),
+    low("xy + 2xz + 2yz", "x,y,z", [4, 4, 2], assume="x, y, z > 0", subject_to="xyz = 32"),
+    high("x + y", "x,y", [1, 1], subject_to="x^4 + y^4 = 2"),
+    high(r"\log x + y", "x,y", [0.5, 0], assume=["x > 0", r"y \ge 0"], subject_to="x + y = 1/2"),
+    high("pq - 2q", "q", [4], assume="p = 10 - q"),
+    low("(x-a)^2", "x", [2], assume=[r"0 \le x \le M", "M > 0"], data={"a": 5, "M": 2}),
+    low("(x^2-3)e^x", "x", [1]),
+    low("x^x", "x", [1 / e], assume="x > 0"),
+    low(r"\sqrt{x^2+9}/2 + (8-x)/4", "x", [sqrt(3)], assume=r"0 \le x \le 8"),
+    high(r"\sin x + \cos x", "x", [pi / 4], assume=r"0 \le x \le \pi"),
+    low("(1-x)^2 + 100(y-x^2)^2", "x,y", [1, 1]),
+    high("x e^{-x^2-y^2}", "x,y", [sqrt(0.5), 0]),
+    low(
+        r"\|b\|^2", "b", [[1 / 14, 2 / 14, 3 / 14]],
+        subject_to="Xb = y", shapes=DESIGN, data={"X": [[1, 2, 3]], "y": [1]},
+    ),
+    high(
+        "a^T x", "x", [[0.6, 0.8]],
+        subject_to="x^T x = 1", shapes={"a": "n", "x": "n"}, data={"a": [3, 4]},
+    ),
+    low(r"\|y - tx\|^2", "t", [1], shapes={"x": "n", "y": "n"}, data={"x": [1, 2], "y": [3, 1]}),
+    low(
+        r"\|y - Xb - c\mathbf{1}\|^2", "b,c", [1, -1],
+        shapes=DESIGN, data={"X": [[2], [3], [5]], "y": X},
+    ),
+    low(
+        r"\sum_{i=1}^n \|x_i - m\|^2", "m", [[2, 3]],
+        shapes={"x_i": "d", "m": "d"}, data={"x": [[1, 2], [3, 4]]},
+    ),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("keys", "values"), UNIQUE)
+def test_a_unique_optimum(keys, values):
+    derivation = derived(**keys)
+    assert derivation.outcome == "unique"
+    assert "no further" not in prose(derivation)
+    for name, value in zip(keys["over"].split(","), values, strict=True):
+        assert numbers(derivation)[name] == pytest.approx(value)
+
+
+POISSON = r"\prod_{i=1}^n \frac{m^{x_i} e^{-m}}{x_i!}"
+NORMAL = r"-\frac{n}{2}\log\sigma^2 - \frac{1}{2\sigma^2}\sum_{i=1}^n (x_i-\mu)^2"
+ENDINGS = [
+    high("x^3 - 3x", "x", "several", assume=r"-2 \le x \le 2"),
+    low("x^2 + y^2", "x,y", "several", subject_to="xy = 1"),
+    low("x^3 - 3x", "x", "local-only"),
+    low("x + 1/x", "x", "local-only"),
+    low("x^3 + e^{3y} - 3xe^y", "x,y", "local-only"),
+    low("x + y", "x,y", "local-only", subject_to="xy = 1"),
+    low("x^3", "x", "no-optimum"),
+    low("(y-x^2)(y-2x^2)", "x,y", "no-optimum"),
+    high("ax^2 + bx", "x", "no-optimum", assume="a > 0"),
+    high("x^T A x", "x", "no-optimum", assume=r"A \succ 0", shapes={"A": "n x n", "x": "n"}),
+    high(POISSON, "m", "no-optimum", assume=["m > 0", r"x_i \ge 0"], data={"x": [0, 0]}),
+    high(NORMAL, r"\mu,\sigma^2", "no-optimum", data={"x": [2, 2]}),
+    low("(x^2+y^2-1)^2", "x,y", "infinitely-many"),
+    low("(x+y)^2", "x,y", "infinitely-many", subject_to="x + y = 1"),
+    low(
+        r"\|y - Xb\|^2", "b", "infinitely-many",
+        shapes=DESIGN, data={"X": [[1, 2], [2, 4], [3, 6]], "y": [1, 3, 4]},
+    ),
+    low("e^x + x^2", "x", "no-closed-form"),
+    # Each of these has an optimum that the first-order conditions would miss.
+    low(r"\sqrt{x^2+y^2} + x/2", "x,y", "undecided"),
+    low("x", "x,y", "undecided", subject_to="y^2 = x^3"),
+    low("|x - 1|", "x", "undecided"),
+    # These do have closed forms, so we must not say that they have none.
+    high(r"\sum_i \cos(x_i - m)", "m", "undecided"),
+    low(r"x^2 + \cos x", "x", "undecided"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("keys", "outcome"), ENDINGS)
+def test_an_honest_ending(keys, outcome):
+    assert derived(**keys).outcome == outcome
+
+
+def test_a_best_choice_that_exists_only_sometimes_is_not_called_global():
+    """For y < 0 this falls without bound as x does."""
+    assert derived(minimize="e^x - xy + 2(y-2)^2", over="x,y").outcome != "unique"
+
+
+def test_a_numerical_optimum_solves_the_conditions():
+    x = numbers(derived(minimize="e^x + x^2", over="x"))["x"]
+    assert exp(x) + 2 * x == pytest.approx(0, abs=1e-12)
+
+
+def test_logistic_regression_with_a_vector_of_weights():
+    rows, labels = [[1, 1], [1, 2], [1, 3], [1, 4]], [0, 1, 0, 1]
+    derivation = derived(
+        maximize=r"\sum_{i=1}^n \left(y_i w^T x_i - \log(1 + e^{w^T x_i})\right)",
+        over="w",
+        shapes={"x_i": "d", "w": "d"},
+        data={"x": rows, "y": labels},
+    )
+    a, b = numbers(derivation)["w"]
+    gaps = [y - 1 / (1 + exp(-a - b * x)) for (_, x), y in zip(rows, labels)]
+    assert derivation.outcome == "no-closed-form"
+    assert [sum(gaps), sum(g * x for g, (_, x) in zip(gaps, rows))] == pytest.approx(
+        [0, 0], abs=1e-9
+    )
+
+
+def test_separated_classes_have_no_numerical_estimate():
+    derivation = derived("logistic-regression", data={"x": [1, 2, 3, 4], "y": [0, 0, 1, 1]})
+    assert (derivation.outcome, derivation.values) == ("undecided", {})
+
+
+def test_six_predictors_recover_an_exact_plane():
+    columns = {f"x_{k}": [(i * i * k + i**k) % 11 for i in range(1, 13)] for k in range(1, 7)}
+    response = [7 + sum(k * x for k, x in enumerate(row, 1)) for row in zip(*columns.values())]
+    terms = " + ".join(f"b_{k} x_{{i{k}}}" for k in range(1, 7))
+    over = [f"b_{k}" for k in range(7)]
+    derivation = derived(fit=f"y_i = b_0 + {terms}", over=over, data={**columns, "y": response})
+    assert list(derivation.values.values()) == [7, 1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize(
+    "formula", ["(x + a + b + c + d)^{900}", "(x + a + b + c + d)^{30} + e^x", "x^{x^{x^{x^{x}}}}"]
+)
+def test_work_past_a_limit_is_undecided(formula):
+    assert derived(minimize=formula, over="x").outcome in ("undecided", "no-closed-form")
