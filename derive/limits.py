@@ -1,6 +1,7 @@
 """Every limit on size and work. They are counted, not timed, so results match on all machines."""
 
 FILE_BYTES = 50_000_000
+PASTED_LINE = 5_000
 INCLUDED_FILES = 200
 FORMULA_TOKENS = 20_000
 NESTING = 50
@@ -10,6 +11,7 @@ TERM_PRODUCTS = 20_000
 ALGEBRA_WORK = 150_000
 DEGREE = 200
 NUMBER_BITS = 200_000
+FACTORIAL = 5_000
 EVALUATION_WORK = 150_000
 UNKNOWNS = 40
 SOLVER_QUESTIONS = 4_000

@@ -27,6 +27,7 @@ from derive.notation.tree import (
 
 _POSITIVE_BY_CUSTOM = (r"\sigma", r"\lambda", r"\tau", r"\nu", "n", "N", "s")
 _NOISE = ("e", "u", r"\varepsilon", r"\epsilon", r"\eta", r"\xi")
+_PARAMETERS = ("a", "b", "c", r"\mu", r"\theta", r"\beta", r"\alpha")
 _COUNTS = ("n", "N", "m", "M", "K", "T")
 _SYMMETRIC_BY_CUSTOM = (r"\Sigma", r"\Lambda", r"\Omega", r"\Psi")
 
@@ -56,10 +57,16 @@ class _Step:
             if member.kind in ("idx", "call") and node.args[0] in member.args
         )[:4]
 
-    def offer(self, hint: str, subjects: list[Node], facts: list[Node], by_custom: bool = False) -> Assumption:
+    def offer(
+        self, hint: str, subjects: list[Node], facts: list[Node], by_custom: bool = False
+    ) -> Assumption:
         declared = {*self.scope.context.shapes, *self.scope.context.random}
         is_granted = by_custom or hint in self.scope.hints
-        return Assumption(tuple(facts), is_granted, hint not in self.scope.old_hints and all(s.text in declared for s in subjects))
+        return Assumption(
+            tuple(facts),
+            is_granted,
+            hint not in self.scope.old_hints and all(s.text in declared for s in subjects),
+        )
 
 
 def _independent(step: _Step) -> Iterator[Assumption]:
@@ -71,7 +78,8 @@ def _independent(step: _Step) -> Iterator[Assumption]:
 
 
 def _zero_mean(step: _Step) -> Iterator[Assumption]:
-    groups = [step.random] * (len(step.random) > 1) + [[s] for s in step.random[:3]]
+    centred = [s for s in step.random if letter_of(s.text) not in _PARAMETERS]
+    groups = [centred] * (len(centred) > 1) + [[s] for s in centred[:3]]
     for group in groups:
         facts = [rel(Node("expect", (s, NOTHING)), "=", ZERO) for s in group]
         is_noise = all(letter_of(s.text) in _NOISE for s in group)
@@ -80,16 +88,36 @@ def _zero_mean(step: _Step) -> Iterator[Assumption]:
 
 
 def _symmetric(step: _Step) -> Iterator[Assumption]:
-    usual = [s for s in step.matrices if letter_of(s.text) in _SYMMETRIC_BY_CUSTOM and not s.text[-2:-1].isdigit()]
+    usual = [
+        s
+        for s in step.matrices
+        if letter_of(s.text) in _SYMMETRIC_BY_CUSTOM and not s.text[-2:-1].isdigit()
+    ]
     # A matrix that is inverted, or that is never transposed, may well be a covariance or a Hessian.
-    transposed = {name for node in step.nodes if node.kind == "transpose" and node.args[0].kind == "sym" for name in node.names}
-    likely = [s for s in step.matrices if s in usual or power(s, -1) in step.nodes or s.text not in transposed and letter_of(s.text) not in "XYZ"]
+    transposed = {
+        name
+        for node in step.nodes
+        if node.kind == "transpose" and node.args[0].kind == "sym"
+        for name in node.names
+    }
+    likely = [
+        s
+        for s in step.matrices
+        if s in usual
+        or power(s, -1) in step.nodes
+        or s.text not in transposed
+        and letter_of(s.text) not in "XYZ"
+    ]
     rest = [s for s in step.matrices if letter_of(s.text) not in "XYZ"][:3]
     for group in unique_groups([usual, *([s] for s in likely[:3]), likely, *([s] for s in rest)]):
         facts = [rel(transpose(s), "=", s) for s in group]
         offered = step.offer("symmetric", group, facts, group == usual)
         is_alone = len(step.matrices) == 1
-        yield offered if is_alone or all(s in likely for s in group) else offered._replace(is_granted=False)
+        yield (
+            offered
+            if is_alone or all(s in likely for s in group)
+            else offered._replace(is_granted=False)
+        )
 
 
 def unique_groups(groups: list[list[Node]]) -> list[list[Node]]:
@@ -97,20 +125,25 @@ def unique_groups(groups: list[list[Node]]) -> list[list[Node]]:
 
 
 def _special_matrices(step: _Step) -> Iterator[Assumption]:
+    hints = step.scope.hints | step.scope.old_hints
     for s in step.matrices[:3]:
-        if "idempotent" in step.scope.hints:
+        if "idempotent" in hints:
             yield step.offer("idempotent", [s], [rel(transpose(s), "=", s), rel(mul(s, s), "=", s)])
-        if "orthogonal" in step.scope.hints:
+        if "orthogonal" in hints:
             yield step.offer("orthogonal", [s], [rel(mul(transpose(s), s), "=", sym("I"))])
-    for a, b in combinations(step.matrices[:3], 2) if "commute" in step.scope.hints else ():
+    for a, b in combinations(step.matrices[:3], 2) if "commute" in hints else ():
         yield step.offer("commute", [a, b], [rel(mul(a, b), "=", mul(b, a))])
 
 
 def _positive(step: _Step) -> Iterator[Assumption]:
-    is_sensitive = any(
-        node.text in ("sqrt", "abs", "max", "min") or (node.kind == "pow" and node.args[1].kind != "num")
-        for node in step.nodes
-    ) or step.nodes[0].text != "="
+    is_sensitive = (
+        any(
+            node.text in ("sqrt", "abs", "max", "min")
+            or (node.kind == "pow" and node.args[1].kind != "num")
+            for node in step.nodes
+        )
+        or step.nodes[0].text != "="
+    )
     usual = [s for s in step.scalars if letter_of(s.text) in _POSITIVE_BY_CUSTOM]
     hints = step.scope.hints
     for group in unique_groups([usual, step.scalars]) if is_sensitive else ():
@@ -134,13 +167,17 @@ def _number_of_terms(step: _Step) -> Iterator[Assumption]:
 
 def _binary(step: _Step) -> Iterator[Assumption]:
     for s in step.scalars[:4] if "binary" in step.scope.hints else ():
-        yield step.offer("binary", [s], [joined("or", (rel(s, "=", value) for value in (ZERO, ONE)))])
+        yield step.offer(
+            "binary", [s], [joined("or", (rel(s, "=", value) for value in (ZERO, ONE)))]
+        )
 
 
 def _totals(step: _Step) -> Iterator[Assumption]:
     for total in step.sums:
         is_probability = letter_of(total.args[2].text) in ("p", "q", "P", r"\pi")
-        is_granted = "sums to one" in step.scope.hints or (is_probability and total.args[2].kind == "call")
+        is_granted = "sums to one" in step.scope.hints or (
+            is_probability and total.args[2].kind == "call"
+        )
         yield Assumption((rel(total, "=", ONE),), is_granted, False)
         if "centred" in step.scope.hints or letter_of(total.args[2].text) in _NOISE:
             yield Assumption((rel(total, "=", ZERO),), "centred" in step.scope.hints, False)

@@ -43,14 +43,18 @@ def is_provable(goal: Goal, context: Context) -> bool:
 class Inquiry:
     """The search for one step. What it tried is kept, for telling a slip from a gap."""
 
-    def __init__(self, goal: Goal, scope: Scope, others: OtherGoals = tuple, without: Iterable[Known] = ()) -> None:
+    def __init__(
+        self, goal: Goal, scope: Scope, others: OtherGoals = tuple, without: Iterable[Known] = ()
+    ) -> None:
         self.goal, self.scope, self.others = goal, scope, others
         self.without = frozenset(without)
         self.obstacle = ""
         self._contexts: dict[Attempt, Context] = {}
         self._probes: dict[Attempt, Probe] = {}
         self._verdicts: dict[Attempt, Verdict] = {}
-        self._compared = (goal.premise, goal.conclusion) if goal.premise else (goal.left, goal.right)
+        self._compared = (
+            (goal.premise, goal.conclusion) if goal.premise else (goal.left, goal.right)
+        )
         self.plain = Attempt((), *map(marks_of, self._compared))
 
     @cached_property
@@ -58,7 +62,11 @@ class Inquiry:
         """The sets of substitutions worth trying, the most promising first."""
         found = islice(self.scope.memory.attempts(*self._compared, self.without), 1, _MOST_ATTEMPTS)
         hopeful = [attempt for attempt in (self.plain, *found) if self._is_hopeful(attempt)]
-        hopeful.sort(key=lambda attempt: self.distance(attempt) + 0.2 * len(attempt.rules) + 1.2 * attempt.idle)
+        hopeful.sort(
+            key=lambda attempt: (
+                self.distance(attempt) + 0.2 * len(attempt.rules) + 1.2 * attempt.idle
+            )
+        )
         rules = [Rule(usual, CUSTOM, True) for usual in product_rule(list(self.goal.claim.walk()))]
         return hopeful[:_MOST_PROBES] + [self.plain._replace(rules=tuple(rules))] * bool(rules)
 
@@ -66,7 +74,12 @@ class Inquiry:
     def loses_names(self) -> bool:
         """Whether the right side may well have fewer names than the left."""
         goal = self.goal
-        return bool(goal.premise) or goal.is_up_to_a_constant or goal.sign not in ("=", r"\approx") or goal.left.has("deriv", "int", "at", "limit", "var", "cov")
+        return (
+            bool(goal.premise)
+            or goal.is_up_to_a_constant
+            or goal.sign not in ("=", r"\approx")
+            or goal.left.has("deriv", "int", "at", "limit", "var", "cov")
+        )
 
     def distance(self, attempt: Attempt) -> float:
         lost = len(attempt.unmatched) - len(attempt.new_on_right)
@@ -77,7 +90,9 @@ class Inquiry:
 
     def context_of(self, attempt: Attempt, goal: Goal | None = None) -> Context:
         if goal is not None:
-            return completed(replace(goal.context, definitions=attempt.definitions), [goal.claim], self.scope)
+            return completed(
+                replace(goal.context, definitions=attempt.definitions), [goal.claim], self.scope
+            )
         if attempt not in self._contexts:
             self._contexts[attempt] = self.context_of(attempt, self.goal)
         return self._contexts[attempt]
@@ -85,13 +100,19 @@ class Inquiry:
     def unfolded(self, attempt: Attempt) -> list[Node]:
         """The two things compared, after substituting. The search only estimates what they hold."""
         try:
-            return link([expand(side, self.context_of(attempt).definitions) for side in self._compared])
+            return link(
+                [expand(side, self.context_of(attempt).definitions) for side in self._compared]
+            )
         except LimitError:
             return list(self._compared)
 
     def verdict_of(self, attempt: Attempt) -> Verdict:
         if attempt not in self._verdicts:
-            self._verdicts[attempt] = judge(self.goal.claim, self.context_of(attempt), EFFORT if attempt.rules or self.goal.premise else 1)
+            self._verdicts[attempt] = judge(
+                self.goal.claim,
+                self.context_of(attempt),
+                EFFORT if attempt.rules or self.goal.premise else 1,
+            )
         return self._verdicts[attempt]
 
     def probe_of(self, attempt: Attempt) -> Probe:
@@ -101,7 +122,11 @@ class Inquiry:
 
     def alone(self) -> Finding | None:
         is_doubtful = bool(self.plain.new_on_right) and not self.goal.premise
-        if is_doubtful and self.probe_of(self.plain).failure:
+        if (
+            is_doubtful
+            and self.probe_of(self.plain).failure
+            and self.probe_of(self.plain).is_hopeless
+        ):
             return None
         verdict = self.verdict_of(self.plain)
         self.obstacle = verdict.note
@@ -113,43 +138,93 @@ class Inquiry:
     @cached_property
     def _with_help(self) -> Finding | None:
         found = None
-        for way in (self._by_substitution, self._by_rounding, self._by_other_readings, self._by_equations, self._by_assumption):
+        for way in (
+            self._by_substitution,
+            self._by_rounding,
+            self._by_other_readings,
+            self._by_equations,
+            self._by_assumption,
+        ):
             found = found or next(filter(None, way()), None)
         return found
 
     def holds(self, goal: Goal, context: Context) -> Verdict | None:
         """The verdict, if it confirms. Most claims tried here are false, so we glance first."""
-        if goal.premise or any(fact.text == "=" and fact.args[0].kind != "transpose" for fact in context.facts):
-            verdict = judge(goal.claim, context, _FULL_EFFORT) if is_provable(goal, context) else None
+        if goal.premise or any(
+            fact.text == "=" and fact.args[0].kind != "transpose" for fact in context.facts
+        ):
+            verdict = (
+                judge(goal.claim, context, _FULL_EFFORT) if is_provable(goal, context) else None
+            )
         else:
-            verdict = None if Probe(goal.claim, context, EFFORT).is_hopeless else judge(goal.claim, context, EFFORT)
+            verdict = (
+                None
+                if Probe(goal.claim, context, EFFORT).is_hopeless
+                else judge(goal.claim, context, EFFORT)
+            )
         return verdict if verdict and verdict.confirmed else None
 
-    def found(self, verdict: Verdict | None, attempt: Attempt, knowns: Iterable[Known] = (), facts: Iterable[Node] = ()) -> Finding | None:
+    def found(
+        self,
+        verdict: Verdict | None,
+        attempt: Attempt,
+        knowns: Iterable[Known] = (),
+        facts: Iterable[Node] = (),
+    ) -> Finding | None:
         if verdict is None or not verdict.confirmed:
             return None
         knowns, facts = list(knowns), list(facts)
-        places = dict.fromkeys(known.place for known in sorted((*(r.known for r in attempt.rules), *knowns), key=lambda k: k.number))
-        used = [*(rel(r.definition.head, "=", r.definition.body) for r in attempt.rules if r.known is not CUSTOM), *(known.equation for known in knowns)]
-        message = "it holds for all values" if verdict.status == "proved" else "it held on every instance tried"
+        places = dict.fromkeys(
+            known.place
+            for known in sorted(
+                (*(r.known for r in attempt.rules), *knowns), key=lambda k: k.number
+            )
+        )
+        used = [
+            *(
+                rel(r.definition.head, "=", r.definition.body)
+                for r in attempt.rules
+                if r.known is not CUSTOM
+            ),
+            *(known.equation for known in knowns),
+        ]
+        message = (
+            "it holds for all values"
+            if verdict.status == "proved"
+            else "it held on every instance tried"
+        )
         if self.goal.premise:
             message = "it follows from the equation before"
         if places:
             message = f"{message if self.goal.premise else 'it follows'}{', with' if self.goal.premise else ' from'} {' and '.join(places)}"
         if facts:
-            message = f"{message.removesuffix(' for all values')}, if {' and '.join(map(latex, facts))}"
+            message = (
+                f"{message.removesuffix(' for all values')}, if {' and '.join(map(latex, facts))}"
+            )
         conditions = tuple(unique([*facts, *used, *verdict.conditions]))
-        return Finding("proved" if verdict.status == "proved" else "tested", message, conditions, not (attempt.rules or used or facts or self.goal.premise))
+        return Finding(
+            "proved" if verdict.status == "proved" else "tested",
+            message,
+            conditions,
+            not (attempt.rules or used or facts or self.goal.premise),
+        )
 
     def _by_substitution(self) -> Iterator[Finding | None]:
         for attempt in (attempt for attempt in self.attempts if attempt not in self._verdicts):
             goal = self.goal
-            if is_provable(goal, self.context_of(attempt)) if goal.premise else not self.probe_of(attempt).is_hopeless:
+            if (
+                is_provable(goal, self.context_of(attempt))
+                if goal.premise
+                else not self.probe_of(attempt).is_hopeless
+            ):
                 yield self.found(self.verdict_of(attempt), attempt)
 
     def _by_rounding(self) -> Iterator[Finding | None]:
         goal = self.goal
-        if goal.sign == r"\approx" or (goal.sign == "=" and any("." in node.text for node in goal.claim.walk() if node.kind == "num")):
+        if goal.sign == r"\approx" or (
+            goal.sign == "="
+            and any("." in node.text for node in goal.claim.walk() if node.kind == "num")
+        ):
             for attempt in self.attempts[:3]:
                 context = self.context_of(attempt).assuming(*[goal.premise] if goal.premise else [])
                 verdict = judge_rounded(rel(goal.left, goal.sign, goal.right), context)
@@ -169,24 +244,44 @@ class Inquiry:
         """Equations that cannot simply be substituted are given to the kernel as facts."""
         start = self.attempts[:2] or [self.plain]
         for attempt in dict.fromkeys([*start, self.plain]):
-            related = [k for k in self.scope.memory.related(attempt, 0 if self.attempts else 1) if k not in self.without]
+            related = [
+                k
+                for k in self.scope.memory.related(attempt, 0 if self.attempts else 1)
+                if k not in self.without
+            ]
             related = related[: _MOST_EQUATIONS + 2 * self.goal.claim.has(*MOMENTS)]
             if related and self._follows(attempt, related, proves_only=True):
                 for known in related[::-1]:
                     fewer = [other for other in related if other is not known]
-                    related = fewer if fewer and self._follows(attempt, fewer, proves_only=True) else related
+                    related = (
+                        fewer
+                        if fewer and self._follows(attempt, fewer, proves_only=True)
+                        else related
+                    )
                 yield self.found(self._follows(attempt, related), attempt, related)
 
-    def _follows(self, attempt: Attempt, knowns: list[Known], proves_only: bool = False) -> Verdict | None:
+    def _follows(
+        self, attempt: Attempt, knowns: list[Known], proves_only: bool = False
+    ) -> Verdict | None:
         goal = self.goal
         facts = tuple(known.equation for known in knowns)
-        context = completed(replace(goal.context, definitions=attempt.definitions, facts=facts), [goal.claim], self.scope)
+        context = completed(
+            replace(goal.context, definitions=attempt.definitions, facts=facts),
+            [goal.claim],
+            self.scope,
+        )
         if not proves_only:
             return judge(goal.claim, context, _FULL_EFFORT)
         return Verdict("proved") if is_provable(goal, context) else None
 
     def assumptions(self, attempt: Attempt) -> list[Assumption]:
-        return standard_assumptions(self.goal.conclusion if not self.goal.premise else joined("and", (self.goal.conclusion, self.goal.premise)), self.context_of(attempt), self.scope)
+        return standard_assumptions(
+            self.goal.conclusion
+            if not self.goal.premise
+            else joined("and", (self.goal.conclusion, self.goal.premise)),
+            self.context_of(attempt),
+            self.scope,
+        )
 
     def holds_under(self, attempt: Attempt, facts: Iterable[Node]) -> Verdict | None:
         return self.holds(self.goal, self.context_of(attempt).assuming(*facts))
@@ -195,4 +290,6 @@ class Inquiry:
         for attempt in self.attempts[:2]:
             for assumption in self.assumptions(attempt) if self.distance(attempt) <= 1 else ():
                 if assumption.is_granted and self.goal.conclusion not in assumption.facts:
-                    yield self.found(self.holds_under(attempt, assumption.facts), attempt, facts=assumption.facts)
+                    yield self.found(
+                        self.holds_under(attempt, assumption.facts), attempt, facts=assumption.facts
+                    )

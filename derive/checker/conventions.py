@@ -36,7 +36,9 @@ def densities(template: str) -> list[Definition]:
             letters = {sym(letter): sym(f"{letter}^{{\\circ}}") for letter in "xab"[:arity]}
             head = Node("call", tuple(letters.values()), template)
             plain = Context(variables=frozenset("xab"))
-            return [Definition(head, substitute(read(f, plain), letters), head.args) for f in formulas]
+            return [
+                Definition(head, substitute(read(f, plain), letters), head.args) for f in formulas
+            ]
     return []
 
 
@@ -53,10 +55,14 @@ def product_rule(nodes: list[Node]) -> list[Definition]:
     for node in calls:
         count = node.text.partition("|")[0].count("#")
         body = _joint(node.args)
-        found.append(Definition(node, div(body, _joint(node.args[count:])) if node.args[count:] else body))
+        found.append(
+            Definition(node, div(body, _joint(node.args[count:])) if node.args[count:] else body)
+        )
     return found
 
 
 def _joint(events: tuple[Node, ...]) -> Node:
-    parts = {part for event in events for part in (event.args if event.text == r"# \cap #" else (event,))}
+    parts = {
+        part for event in events for part in (event.args if event.text == r"# \cap #" else (event,))
+    }
     return call(r"\mathrm{joint}", *sorted(parts, key=latex))

@@ -86,8 +86,17 @@ def places(tree: Node, other: Node) -> list[Place]:
         for k, arg in enumerate(node.args):
             if (k == 0 and node.kind in BINDERS) or (k == 1 and node.kind in ("deriv", "at")):
                 continue
-            role = "body" if node.kind in ("fn", "list", *BINDERS) or (node.kind, k) == ("pow", 1) else node.kind
-            visit(arg, "limit" if parent == "body" and node.kind == "list" else role, _in_place(node, k, rebuild), span)
+            role = (
+                "body"
+                if node.kind in ("fn", "list", *BINDERS) or (node.kind, k) == ("pow", 1)
+                else node.kind
+            )
+            visit(
+                arg,
+                "limit" if parent == "body" and node.kind == "list" else role,
+                _in_place(node, k, rebuild),
+                span,
+            )
 
     visit(tree, "", lambda new: new, None)
     return sorted(found, key=lambda place: place.node in copied)
@@ -108,7 +117,12 @@ def scaled(node: Node, factor: Node) -> Node:
         return scaled(node.args[0], num(-value))
     first, *rest = factors(node)
     own = rational(first)
-    if own is None and node.kind == "div" and rational(node.args[1]) is None and value.denominator == 1:
+    if (
+        own is None
+        and node.kind == "div"
+        and rational(node.args[1]) is None
+        and value.denominator == 1
+    ):
         positive = div(scaled(node.args[0], num(abs(value))), node.args[1])
     else:
         rest, own = ([first, *rest], 1) if own is None else (rest, own)
@@ -128,8 +142,15 @@ def small_edits(tree: Node, other: Node, context: Context, is_closed: bool) -> I
             for new in variations(place, pool):
                 if not is_safe and not pool.is_shared(place.node, new, tree):
                     continue
-                is_repeated = repeats[place.node] > 1 and kind in ("power", "symbol", "transpose") and place.node.kind != "num"
-                for edited in [place.rebuild(new), *([substitute(tree, {place.node: new})] if is_repeated else [])]:
+                is_repeated = (
+                    repeats[place.node] > 1
+                    and kind in ("power", "symbol", "transpose")
+                    and place.node.kind != "num"
+                )
+                for edited in [
+                    place.rebuild(new),
+                    *([substitute(tree, {place.node: new})] if is_repeated else []),
+                ]:
                     if edited not in seen:
                         seen.add(edited)
                         yield Edit(kind, edited, place.span)
@@ -145,22 +166,42 @@ class _Pool:
         self.shapes = context.shapes
         bodies = [other, *(d.body for d in context.definitions)]
         self.names = frozenset[str]().union(*(body.names for body in bodies))
-        self.inverses = unique(n for body in bodies for n in body.walk() if n.kind == "pow" and n.args[0].kind == "sym" and self.is_matrix(n))[:2]
+        self.inverses = unique(
+            n
+            for body in bodies
+            for n in body.walk()
+            if n.kind == "pow" and n.args[0].kind == "sym" and self.is_matrix(n)
+        )[:2]
 
     def is_shared(self, old: Node, new: Node, tree: Node) -> bool:
         """If both sides keep using the symbols at stake, no hidden fact has removed or merged them."""
         is_swap = old.kind in ("sym", "idx") and new.kind == old.kind
         if is_swap:
-            return {old.text, new.text} <= self.names & tree.names and old.text != new.text and sum(node == old for node in tree.walk()) > 1
-        return size(new) > size(old) and new.names <= self.names & tree.names and not new.has("sum", "int", "expect")
+            return (
+                {old.text, new.text} <= self.names & tree.names
+                and old.text != new.text
+                and sum(node == old for node in tree.walk()) > 1
+            )
+        return (
+            size(new) > size(old)
+            and new.names <= self.names & tree.names
+            and not new.has("sum", "int", "expect")
+        )
 
     def is_matrix(self, node: Node) -> bool:
-        return node.kind != "call" and any(self.shapes.get(name, SCALAR) != SCALAR for name in node.names)
+        return node.kind != "call" and any(
+            self.shapes.get(name, SCALAR) != SCALAR for name in node.names
+        )
 
 
 def _signs(place: Place, pool: _Pool) -> Iterator[Node]:
     node = place.node
-    if place.is_term or (place.parent == "div" and node.kind in ("neg", "add")) or place.parent in ("mul", "") and node.kind == "add":
+    if (
+        place.is_term
+        or (place.parent == "div" and node.kind in ("neg", "add"))
+        or place.parent in ("mul", "add", "")
+        and node.kind == "add"
+    ):
         yield node.args[0] if node.kind == "neg" else neg(node)
 
 
@@ -171,9 +212,18 @@ def _factors(place: Place, pool: _Pool) -> Iterator[Node]:
 
 
 def _numbers(place: Place, pool: _Pool) -> Iterator[Node]:
-    if place.node.kind == "num" and place.node.text.isdigit() and place.parent not in ("limit", "idx"):
+    if (
+        place.node.kind == "num"
+        and place.node.text.isdigit()
+        and place.parent not in ("limit", "idx")
+    ):
         value = int(place.node.text)
-        yield from map(num, {value - 1: 0, value + 1: 0, 2 * value: 0, value // 2: 0}.keys() - {0} if value < 1000 else ())
+        yield from map(
+            num,
+            {value - 1: 0, value + 1: 0, 2 * value: 0, value // 2: 0}.keys() - {0}
+            if value < 1000
+            else (),
+        )
 
 
 def _powers(place: Place, pool: _Pool) -> Iterator[Node]:
@@ -181,8 +231,16 @@ def _powers(place: Place, pool: _Pool) -> Iterator[Node]:
     if node.kind == "pow" or (node.kind == "fn" and node.text == "sqrt"):
         yield node.args[0]
     if node.kind == "pow" and (exponent := rational(node.args[1])):
-        yield from (power(node.args[0], num(e)) for e in (exponent - 1, exponent + 1, 2 * exponent, exponent / 2) if e not in (0, 1))
-    elif (node.names or node.kind == "call") and node.kind not in ("neg", "list") and place.parent not in ("idx", "limit", "pow", "call"):
+        yield from (
+            power(node.args[0], num(e))
+            for e in (exponent - 1, exponent + 1, 2 * exponent, exponent / 2)
+            if e not in (0, 1)
+        )
+    elif (
+        (node.names or node.kind == "call")
+        and node.kind not in ("neg", "list")
+        and place.parent not in ("idx", "limit", "pow", "call")
+    ):
         if not pool.is_matrix(node):
             yield power(node, 2)
             if node.kind in ("mul", "div") or place.parent == "div":
@@ -194,11 +252,16 @@ def _brackets(place: Place, pool: _Pool) -> Iterator[Node]:
     if node.kind == "pow" and node.args[0].kind in ("add", "mul", "div"):
         inner = node.args[0]
         for k in (0, -1):
-            yield _at(inner, k, lambda part: _inside_sign(part, lambda core: power(core, node.args[1])))
+            yield _at(
+                inner, k, lambda part: _inside_sign(part, lambda core: power(core, node.args[1]))
+            )
     if node.kind in ("add", "mul", "div"):
         last = node.args[-1].args[0] if node.args[-1].kind == "neg" else node.args[-1]
         if last.kind == "pow":
-            yield power(_at(node, -1, lambda part: _inside_sign(part, lambda core: core.args[0])), last.args[1])
+            yield power(
+                _at(node, -1, lambda part: _inside_sign(part, lambda core: core.args[0])),
+                last.args[1],
+            )
     if node.kind in ("mul", "neg") and node.args[-1].kind == "add":
         first, *rest = node.args[-1].args
         yield add(_at(node, -1, lambda _: first), *rest)
@@ -208,7 +271,14 @@ def _brackets(place: Place, pool: _Pool) -> Iterator[Node]:
             if core.kind == "mul" or term.kind == "neg":
                 for end in {k + 2, len(node.args)}:
                     rest = list(node.args[k + 1 : end])
-                    longer = _inside_sign(term, lambda c, rest=rest: _at(c, -1, lambda part: add(*summands(part), *rest)) if c.kind == "mul" else add(c, *rest))  # type: ignore[misc]
+                    longer = _inside_sign(
+                        term,
+                        lambda c, rest=rest: (
+                            _at(c, -1, lambda part: add(*summands(part), *rest))
+                            if c.kind == "mul"
+                            else add(c, *rest)
+                        ),
+                    )  # type: ignore[misc]
                     yield add(*node.args[:k], longer, *node.args[end:])
 
 
@@ -244,9 +314,17 @@ def _limits(place: Place, pool: _Pool) -> Iterator[Node]:
     node = place.node
     if place.parent in ("limit", "idx"):
         value = rational(node)
-        yield from (num(value + 1), num(value - 1)) if value is not None else (add(*summands(node), ONE), sub(node, ONE), ONE)
+        yield from (
+            (num(value + 1), num(value - 1))
+            if value is not None
+            else (add(*summands(node), ONE), sub(node, ONE), ONE)
+        )
         yield from node.args[:1] if node.kind == "add" else ()
-        yield from unique(index for member in pool.bound for index in member.args) if place.parent == "idx" else ()
+        yield from (
+            unique(index for member in pool.bound for index in member.args)
+            if place.parent == "idx"
+            else ()
+        )
 
 
 def _terms(place: Place, pool: _Pool) -> Iterator[Node]:
@@ -263,12 +341,21 @@ def _missing_factors(place: Place, pool: _Pool) -> Iterator[Node]:
         yield from (mul(*node.args[:k], *node.args[k + 1 :]) for k in range(len(node.args)))
     if node.kind == "mul" and pool.is_matrix(node):
         for inverse in pool.inverses:
-            yield from (mul(*node.args[:k], inverse, *node.args[k:]) for k in range(1, len(node.args) + 1))
+            yield from (
+                mul(*node.args[:k], inverse, *node.args[k:]) for k in range(1, len(node.args) + 1)
+            )
     if place.is_term or place.parent in ("", "body") and node.kind == "add":
         for extra in unique([*pool.symbols, *pool.bound]):
             if pool.is_matrix(extra):
                 yield _inside_sign(node, partial(_before, transpose(extra)))
-            yield _inside_sign(node, lambda core, extra=extra: mul(*factors(core), extra) if extra.kind == "idx" or pool.is_matrix(extra) else mul(extra, *factors(core)))  # type: ignore[misc]
+            yield _inside_sign(
+                node,
+                lambda core, extra=extra: (
+                    mul(*factors(core), extra)
+                    if extra.kind == "idx" or pool.is_matrix(extra)
+                    else mul(extra, *factors(core))
+                ),
+            )  # type: ignore[misc]
             if not pool.is_matrix(extra):
                 yield _inside_sign(node, lambda core, extra=extra: div(core, extra))  # type: ignore[misc]
 
@@ -281,7 +368,9 @@ def _orders(place: Place, pool: _Pool) -> Iterator[Node]:
     node = place.node
     if node.kind == "mul" and (pool.is_matrix(node) or node.has("matrix")):
         args = node.args
-        yield from (mul(*args[:k], args[k + 1], args[k], *args[k + 2 :]) for k in range(len(args) - 1))
+        yield from (
+            mul(*args[:k], args[k + 1], args[k], *args[k + 2 :]) for k in range(len(args) - 1)
+        )
         yield from (mul(*args[::-1]), mul(args[-1], *args[:-1]), mul(*args[1:], args[0]))
 
 
@@ -289,7 +378,9 @@ def _transposes(place: Place, pool: _Pool) -> Iterator[Node]:
     node = place.node
     if node.kind == "transpose":
         yield node.args[0]
-    elif pool.is_matrix(node) and node.kind in ("sym", "idx", "add") and place.parent != "transpose":
+    elif (
+        pool.is_matrix(node) and node.kind in ("sym", "idx", "add") and place.parent != "transpose"
+    ):
         yield transpose(node)
         yield power(node, -1)
 

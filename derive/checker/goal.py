@@ -44,7 +44,9 @@ class Goal:
 
     @cached_property
     def is_up_to_a_constant(self) -> bool:
-        return self.sign == r"\propto" or has_constant_term(self.left) or has_constant_term(self.right)
+        return (
+            self.sign == r"\propto" or has_constant_term(self.left) or has_constant_term(self.right)
+        )
 
     @cached_property
     def conclusion(self) -> Node:
@@ -61,12 +63,17 @@ class Goal:
         return Node("implies", (self.premise, self.conclusion)) if self.premise else self.conclusion
 
     def _same_slopes(self) -> Node:
-        sides = [add(*(t for t in summands(s) if not _is_constant_term(t))) for s in (self.left, self.right)]
+        sides = [
+            add(*(t for t in summands(s) if not _is_constant_term(t)))
+            for s in (self.left, self.right)
+        ]
         if self.sign == r"\propto":
             sides = [fn("log", fn("abs", side)) for side in sides]
         if not self.variables:
             return rel(sides[0], "=", sides[1])
-        return joined("and", (rel(Node("deriv", (sub(*sides), v)), "=", ZERO) for v in self.variables))
+        return joined(
+            "and", (rel(Node("deriv", (sub(*sides), v)), "=", ZERO) for v in self.variables)
+        )
 
 
 def has_constant_term(side: Node) -> bool:

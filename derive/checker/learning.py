@@ -17,26 +17,43 @@ from derive.notation.tree import INFINITY, Node, listed
 _ASSUMED = (*ORDER, *DEFINITE, r"\ne", r"\in", r"\perp", r"\sim")
 
 
-def learn(statement: Statement, chain: Chain, findings: list[Finding], scope: Scope, place: str) -> None:
+def learn(
+    statement: Statement, chain: Chain, findings: list[Finding], scope: Scope, place: str
+) -> None:
     for side in chain.sides:
         if side.tree is not None:
             _note_usage(side.tree, scope)
         elif statement.signs:
-            scope.obscure.update(token.text for other in chain.sides for token in other.tokens if is_letter(token.text))
-    scope.guessed_shapes = {name: shape for name, shape in chain.context.shapes.items() if name not in scope.context.shapes}
+            scope.obscure.update(
+                token.text
+                for other in chain.sides
+                for token in other.tokens
+                if is_letter(token.text)
+            )
+    scope.guessed_shapes = {
+        name: shape
+        for name, shape in chain.context.shapes.items()
+        if name not in scope.context.shapes
+    }
     scope.guessed_random |= chain.context.random
     subjects = [parsed(tokens) for tokens in statement.subjects]
     for k, (sign, finding) in enumerate(zip(statement.signs, findings)):
         left, right = chain.sides[k : k + 2]
         if sign.text in (r"\in", r"\sim"):
             left = chain.sides[0] if statement.signs[0].text == "=" else left
-        if sign.text in _ASSUMED and finding.verdict in ("given", "unread") and not (k and sign.text == statement.signs[k - 1].text == r"\sim"):
+        if (
+            sign.text in _ASSUMED
+            and finding.verdict in ("given", "unread")
+            and not (k and sign.text == statement.signs[k - 1].text == r"\sim")
+        ):
             for subject in [left, *(subjects if k == 0 else ())]:
                 _assume(subject, sign.text, right, scope, place)
         if sign.text == r"\sim" and left.tree is not None:
             scope.obscure |= names_in(marks_of(left.tree))
             if left.tree.kind == "idx" and "i" in sign.style:
-                for fact in independent_draws(left.tree, right.tree is not None and not right.tree.has("idx")):
+                for fact in independent_draws(
+                    left.tree, right.tree is not None and not right.tree.has("idx")
+                ):
                     scope.assume(fact, place)
     head = chain.sides[0].tree
     if head is not None and findings and statement.signs[0].text in ("=", ":="):
@@ -54,12 +71,20 @@ def _note_usage(tree: Node, scope: Scope) -> None:
 
 def _note_definition(head: Node, statement: Statement, chain: Chain, scope: Scope) -> None:
     if head.kind == "call" and "(" in head.text:
-        scope.make_function(head.text.partition("(")[0], head.args[head.text.partition("(")[0].count("#") :])
+        scope.make_function(
+            head.text.partition("(")[0], head.args[head.text.partition("(")[0].count("#") :]
+        )
     elif head.kind == "sym" and any(piece[0].text == r"\dots" for piece in statement.tail):
         ends = Chain([chain.sides[1], parsed(statement.tail[-1])], scope).trees
         if len(ends) == 2 and ends[1].text != r"\dots":
             scope.set_range(head.text, listed(*ends))
-    elif head.kind == "const" and head != INFINITY and not chain.trees[-1].kind == "num" or head.kind == "sym" and not marks_of(chain.trees[-1]):
+    elif (
+        head.kind == "const"
+        and head != INFINITY
+        and not chain.trees[-1].kind == "num"
+        or head.kind == "sym"
+        and not marks_of(chain.trees[-1])
+    ):
         scope.make_plain(head.text)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from derive.checker.conventions import densities
 from derive.meaning.context import Definition
 from derive.meaning.definitions import define
-from derive.meaning.names import IDENTITY, as_member, entry_template, without_index
+from derive.meaning.names import IDENTITY, entry_template, family_of, without_index
 from derive.notation.tree import MOMENTS, Node, rel, sym
 
 # What an expression is made of: names, and operations that an equation may give a value to.
@@ -31,6 +31,7 @@ class Known:
     verdicts: list[str] = field(default_factory=list)  # One for each link.
     section: int = 0
     number: int = 0
+    conditions: list[Node] = field(default_factory=list)
     is_conditional: bool = False  # It is stated only for some values, as a density often is.
 
     @property
@@ -74,7 +75,9 @@ def is_name(node: Node) -> bool:
     if node.kind in ("sym", "idx", "call"):
         return True
     if node.kind in MOMENTS:
-        return all(part.kind in ("sym", "idx", "call", "pow") and is_name(part) for part in node.args[:-1])
+        return all(
+            part.kind in ("sym", "idx", "call", "pow") and is_name(part) for part in node.args[:-1]
+        )
     if node.kind in ("pow", "deriv", "at", "transpose", "det", "trace", "fn"):
         return is_name(node.args[0]) and not (node.kind == "pow" and node.args[1].names)
     return False
@@ -82,11 +85,23 @@ def is_name(node: Node) -> bool:
 
 @lru_cache(maxsize=4096)
 def marks_of(tree: Node) -> Marks:
-    indices = {name for node in tree.walk() if node.kind == "idx" for arg in node.args for name in arg.names}
-    found: set[str | Node] = {name for name in _outside_limits(tree) - indices if not IDENTITY.fullmatch(name) or name == "I"}
+    indices = {
+        name
+        for node in tree.walk()
+        if node.kind == "idx"
+        for arg in node.args
+        for name in arg.names
+    }
+    found: set[str | Node] = {
+        name
+        for name in _outside_limits(tree) - indices
+        if not IDENTITY.fullmatch(name) or name == "I"
+    }
     found.update(sym(name) for name in tree.names - indices if name not in found and name[0] != "I")
     for node in tree.walk():
-        if node.kind == "call" and not node.text.startswith("[#]_{#"):
+        if node.kind == "call" and not node.text.startswith(
+            ("[#]_{#", "# =", "# <", "# >", r"# \le", r"# \ge")
+        ):
             found.add(node.text)
         elif node.kind in _COMPOUND:
             found.add(node)
@@ -105,7 +120,14 @@ def _outside_limits(tree: Node) -> frozenset[str]:
 
 def _unpaired(names: set[str], others: Marks) -> set[str]:
     """A vector, its entries and one of them are alike, and a count may come from a sum's limit."""
-    return {name for name in names if sym(name) not in others and not as_member(sym(name), others) and without_index(name) not in others and entry_template(name, 1) not in others}
+    return {
+        name
+        for name in names
+        if sym(name) not in others
+        and not family_of(name, others)
+        and without_index(name) not in others
+        and entry_template(name, 1) not in others
+    }
 
 
 def names_in(marks: Iterable[str | Node]) -> set[str]:
@@ -157,21 +179,34 @@ class Memory:
 
     def depends(self, name: str, variables: frozenset[str], depth: int = 3) -> bool:
         """Whether the page defines a name by way of one of some variables."""
-        bodies = [r.definition.body for r in self._rules.get(name, ()) if r.known.sides[0].text.partition("(")[0] == name]
+        bodies = [
+            r.definition.body
+            for r in self._rules.get(name, ())
+            if r.known.sides[0].text.partition("(")[0] == name
+        ]
         return any(
-            body.names & variables or (depth and any(self.depends(n, variables, depth - 1) for n in body.names))
+            body.names & variables
+            or (depth and any(self.depends(n, variables, depth - 1) for n in body.names))
             for body in bodies[-2:]
         )
 
     def restated(self, left: Node, right: Node) -> Known | None:
-        candidates = [rule.known for side in (left, right) for rule in self._rules.get(_key(side), ())]
+        candidates = [
+            rule.known for side in (left, right) for rule in self._rules.get(_key(side), ())
+        ]
         return next((k for k in reversed(candidates) if left in k.sides and right in k.sides), None)
 
-    def attempts(self, left: Node, right: Node, without: Container[Known] = ()) -> Iterator[Attempt]:
+    def attempts(
+        self, left: Node, right: Node, without: Container[Known] = ()
+    ) -> Iterator[Attempt]:
         """Sets of substitutions, starting with none, and then those that make the sides most alike."""
         nodes = [node for side in (left, right) for node in side.walk()]
         whole = {node for node in nodes if node.args and node in self._rules}
-        start = Attempt((), marks_of(left) | {n for n in whole if left.contains(n)}, marks_of(right) | {n for n in whole if right.contains(n)})
+        start = Attempt(
+            (),
+            marks_of(left) | {n for n in whole if left.contains(n)},
+            marks_of(right) | {n for n in whole if right.contains(n)},
+        )
         queue = [(0.0, 0, start)]
         seen = {frozenset[Definition]()}
         while queue:
@@ -184,10 +219,18 @@ class Memory:
                 if chosen not in seen:
                     seen.add(chosen)
                     longer = _applied(attempt, mark, rule)
-                    cost = len(longer.unmatched) + 0.3 * len(longer.left ^ longer.right) + 0.25 * len(chosen) + 0.3 * age + 0.7 * longer.idle
+                    cost = (
+                        len(longer.unmatched)
+                        + 0.3 * len(longer.left ^ longer.right)
+                        + 0.25 * len(chosen)
+                        + 0.3 * age
+                        + 0.7 * longer.idle
+                    )
                     heapq.heappush(queue, (cost, len(seen), longer))
 
-    def _applicable(self, attempt: Attempt, nodes: list[Node], without: Container[Known]) -> list[tuple[str | Node, Rule, int]]:
+    def _applicable(
+        self, attempt: Attempt, nodes: list[Node], without: Container[Known]
+    ) -> list[tuple[str | Node, Rule, int]]:
         used = {rule.definition.head for rule in attempt.rules}
         undone = {rule.known for rule in attempt.rules} - {CUSTOM}
         found = []
@@ -198,17 +241,27 @@ class Memory:
             usable = [
                 rule
                 for rule in reversed(rules[-4 * _RULES_PER_MARK :])
-                if rule.known not in without and rule.known not in undone and rule.definition.head not in used
+                if rule.known not in without
+                and rule.known not in undone
+                and rule.definition.head not in used
                 # A name that stays on both sides is not meant to have its value put in.
                 and (marks_of(rule.definition.body) or mark not in attempt.left & attempt.right)
             ]
             usable.sort(key=lambda rule: rule.definition.head not in nodes)
             found += [(mark, rule, age) for age, rule in enumerate(usable[: _RULES_PER_MARK + 1])]
-        return sorted(found, key=lambda item: (-item[1].known.number, item[2], repr(item[1].definition.head), repr(item[0])))
+        return sorted(
+            found,
+            key=lambda item: (
+                -item[1].known.number,
+                item[2],
+                repr(item[1].definition.head),
+                repr(item[0]),
+            ),
+        )
 
     def _of_family(self, mark: str | Node) -> list[Rule]:
-        member = as_member(Node("sym", (), mark), self._rules) if isinstance(mark, str) else None
-        return self._rules[member.text] if member else []
+        family = family_of(mark, self._rules) if isinstance(mark, str) else None
+        return self._rules[family] if family else []
 
     def related(self, attempt: Attempt, slack: int = 0) -> list[Known]:
         """Unused equations that speak of little but what the two sides hold, the latest first."""
@@ -217,8 +270,18 @@ class Memory:
         found = []
         for known in reversed(self.knowns[-_RECENT:]):
             own = names_in(marks_of(known.equation)) - {"I"}
-            is_idle_value = len(own) == 1 and known.sides[0].kind == "sym" and own <= attempt.left & attempt.right
-            if known not in used and not is_idle_value and own & present and len(own - present) <= slack and not _is_identity(known):
+            is_idle_value = (
+                len(own) == 1
+                and known.sides[0].kind == "sym"
+                and own <= attempt.left & attempt.right
+            )
+            if (
+                known not in used
+                and not is_idle_value
+                and own & present
+                and len(own - present) <= slack
+                and not _is_identity(known)
+            ):
                 found.append(known)
         return found
 
@@ -233,7 +296,11 @@ class Memory:
             while head.kind in ("deriv", "at", "fn", "pow") and is_name(head):
                 head = head.args[0]
             is_definition = head.kind in ("sym", "idx", "call") and marks_of(known.sides[-1])
-            names |= {head.text, head.text.partition("(")[0]} if is_definition else names_in(marks_of(known.equation))
+            names |= (
+                {head.text, head.text.partition("(")[0]}
+                if is_definition
+                else names_in(marks_of(known.equation))
+            )
         return names
 
 
@@ -252,4 +319,9 @@ def _applied(attempt: Attempt, mark: str | Node, rule: Rule) -> Attempt:
             return marks
         return (marks - gone) | incoming
 
-    return Attempt((*attempt.rules, rule), changed(attempt.left), changed(attempt.right), attempt.idle + (mark in attempt.left and mark in attempt.right))
+    return Attempt(
+        (*attempt.rules, rule),
+        changed(attempt.left),
+        changed(attempt.right),
+        attempt.idle + (mark in attempt.left and mark in attempt.right),
+    )

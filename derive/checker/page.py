@@ -126,9 +126,15 @@ class _Sheet:
 
     def _take_hints(self, k: int) -> None:
         words = phrases.NEGATION.sub("", self.prose.words[k])
-        follows_subject = bool(k and self.prose.marks[k - 1][0] == "⟦" and re.match(r" (?:are|be|is) (?:\w+ )?(?:indep|uncorr)", words))
+        follows_subject = bool(
+            k
+            and self.prose.marks[k - 1][0] == "⟦"
+            and re.match(r" (?:are|be|is) (?:\w+ )?(?:indep|uncorr)", words)
+        )
         self.page.argument.scope.hints.update(
-            hint for hint, pattern in phrases.HINTS.items() if pattern.search(words) and not (follows_subject and hint == "independent")
+            hint
+            for hint, pattern in phrases.HINTS.items()
+            if pattern.search(words) and not (follows_subject and hint == "independent")
         )
 
     def _obey(self, directive: Directive, k: int) -> None:
@@ -149,14 +155,20 @@ class _Sheet:
             if directive.verb != "ignore":
                 continue
             own = source.line_of(directive.position)
-            before = source.visible[directive.position - source.column_of(directive.position) + 1 : directive.position]
+            before = source.visible[
+                directive.position - source.column_of(directive.position) + 1 : directive.position
+            ]
             if own == line:
                 return True
             if not before.strip() and start <= directive.position < formula.start:
                 return True
             if not before.strip() and formula.start < directive.position and own + 1 == line:
                 return True
-            if before.strip() and own in (source.line_of(formula.outer[0]), source.line_of(formula.outer[1])) and formula.is_displayed:
+            if (
+                before.strip()
+                and own in (source.line_of(formula.outer[0]), source.line_of(formula.outer[1]))
+                and formula.is_displayed
+            ):
                 return True
         return False
 
@@ -181,17 +193,40 @@ class _Sheet:
             return
         page.formulas += 1
         statements = statements_of(tokens)
-        if not formula.is_displayed and not self.descriptions.learn(k, scope, self._place(formula.start)):
+        if not formula.is_displayed and not self.descriptions.learn(
+            k, scope, self._place(formula.start)
+        ):
             if not any(statement.signs for statement in statements):
                 scope.mentioned.update(token.text for token in tokens if is_letter(token.text))
+        if not formula.is_displayed and len(tokens) == 1:
+            scope.seen.add(tokens[0].text)
+            return
         cue = self.prose.cue(k)
         gaps = self.prose.gaps[k + 1 : k + 2 + len(self.prose.explanations(k))] if page.part else []
         is_last = cue.lead == "concludes" and any(map(phrases.PROOF.search, gaps))
-        is_result = (page.part == "claims" or is_last) and not is_explanation and cue.lead not in ("imposes", "qualifies")
+        is_result = (
+            (page.part == "claims" or is_last)
+            and not is_explanation
+            and cue.lead not in ("imposes", "qualifies")
+        )
         for m, statement in enumerate(statements):
             place = self._place(statement.signs[0].start if statement.signs else formula.start)
-            occasion = Occasion(cue, place, page.formulas, formula.is_displayed, False, statements[max(0, m - 3) : m], statements[m + 1 : m + 5])
-            if is_result and statement.signs and statement.signs[0].text == "=" and not statement.words and statement.joint != ":":
+            occasion = Occasion(
+                cue,
+                place,
+                page.formulas,
+                formula.is_displayed,
+                False,
+                statements[max(0, m - 3) : m],
+                statements[m + 1 : m + 5],
+            )
+            if (
+                is_result
+                and statement.signs
+                and statement.signs[0].text == "="
+                and not statement.words
+                and statement.joint != ":"
+            ):
                 occasion.is_stated_result = True
                 page.results.append((source, statement, occasion))
                 continue

@@ -50,6 +50,15 @@ PAIRINGS = {
     "independent of": _any(r"independent(?:ly)? (?:of|from)(?: [a-z]+){0,4} ⟦(\d+)⟧"),
     "uncorrelated with": _any(r"uncorrelated with(?: [a-z]+){0,4} ⟦(\d+)⟧"),
 }
+DESCRIBES = _any(
+    "|".join(
+        [
+            *(p.pattern for p in PROPERTIES.values()),
+            _MEAN,
+            "variance|deviation|independent|uncorrelated",
+        ]
+    )
+)
 NEGATION = _any(r"(?:not|n't|never|nor|may be|might be)\b[^,]*")
 
 # Words that grant a standard assumption although we cannot tell to which symbols it applies.
@@ -97,7 +106,9 @@ DENIAL = _any(
 )
 # After these, a whole passage is not ordinary true arithmetic.
 OTHER_RULES = _any(r"contradiction|modulo|mod\b|in (?:binary|base)|boolean|floating[- ]point")
-REFERS_BACK = re.compile(r" ?(?:this|that|it|but|however|no|wrong|false|unfortunately)\b[^¶⟪]{0,60}", re.I)
+REFERS_BACK = re.compile(
+    r" ?(?:this|that|it|but|however|no|wrong|false|unfortunately)\b[^¶⟪]{0,60}", re.I
+)
 LOOSELY = _any(
     r"up to (?:an? )?(?:\w+ )?(?:constant|terms|factor)|(?:ignor|dropp?|omitt?|neglect|discard)(?:e|ing|s)?\b|"
     r"irrelevant|approximat|first[- ]order (?:in|taylor)|taylor|abus\w+ of notation|absorb"
@@ -105,15 +116,22 @@ LOOSELY = _any(
 EXACTLY = _any(r"exact")
 
 # The shape of a page.
-HEADING = re.compile(r"^#{1,6} .*|\\(?:chapter|(?:sub)*section|frametitle)\b.*|\\begin\{frame\}", re.M)
+HEADING = re.compile(
+    r"^#{1,6} .*|\\(?:chapter|(?:sub)*section|frametitle)\b.*|\\begin\{frame\}", re.M
+)
 FRESH_START = re.compile(
     r"^(?:#{1,6} |\*\*|\\(?:sub)*section\*?\{|\\textbf\{)\s*(?:problem|exercise|question|example|task)\b"
     r"|^# |\\chapter\b|\\begin\{(?:problem|exercise|question|example)\}|\\question\b",
     re.I | re.M,
 )
 _RESULT = "theorem|lemma|proposition|corollary|claim"
-THEOREM = re.compile(rf"\\begin\{{(?:{_RESULT}|thm|lem|prop|cor)\*?\}}|^[*_#: {{.]*(?:{_RESULT})\b", re.I | re.M)
-PROOF = re.compile(rf"\\begin\{{proof\}}|\\end\{{(?:{_RESULT}|thm|lem|prop|cor)\*?\}}|^[*_#: {{.]*proof\b", re.I | re.M)
+THEOREM = re.compile(
+    rf"\\begin\{{(?:{_RESULT}|thm|lem|prop|cor)\*?\}}|^[*_#: {{.]*(?:{_RESULT})\b", re.I | re.M
+)
+PROOF = re.compile(
+    rf"\\begin\{{proof\}}|\\end\{{(?:{_RESULT}|thm|lem|prop|cor)\*?\}}|^[*_#: {{.]*proof\b",
+    re.I | re.M,
+)
 END_OF_PROOF = re.compile(r"\\end\{proof\}|∎|Q\.?E\.?D")
 CLAIMS = _any(r"(?:then|it holds|show that|prove that)\b")
 EXPLAINS = re.compile(r"[\s,]*(?:where|with|in which|here)\b", re.I)

@@ -10,7 +10,9 @@ from derive.checker.scanners.source import Source
 _MARKUP = re.compile(
     r"\]\([^()\s]*\)|\\(?:emph|text(?:bf|it|sl)|noindent|item|label\{[^{}]*\})|[\[\]⟦⟧⟪⟫]"
 )
-_SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!i\.d)(?<!s\.t)(?<!r\.v)[.?!。](?=\s|$)|\n\n(?=[A-Z#*])")
+_SENTENCE_END = re.compile(
+    r"(?<!i\.e)(?<!e\.g)(?<!i\.d)(?<!s\.t)(?<!r\.v)[.?!。](?=\s|$)|\n\n(?=[A-Z#*])"
+)
 _SPACING = re.compile(r"[\s~*{}>]+")
 _REACH = 400
 
@@ -40,10 +42,16 @@ class Cue:
 
 
 def lead_of(words: str) -> str:
-    found = [(m.end(), lead) for lead, pattern in phrases.LEADS.items() for m in pattern.finditer(words)]
+    found = [
+        (m.end(), lead) for lead, pattern in phrases.LEADS.items() for m in pattern.finditer(words)
+    ]
     leads = [lead for _, lead in sorted(found)]
     # In "suppose the response is", the verb concludes nothing.
-    if leads[-1:] == ["concludes"] and "imposes" in leads[-2:] and re.search(r"\b(?:is|are|have|given by)\W*$", words):
+    if (
+        leads[-1:] == ["concludes"]
+        and "imposes" in leads[-2:]
+        and re.search(r"\b(?:is|are|have|given by)\W*$", words)
+    ):
         return "imposes"
     return leads[-1] if leads else ""
 
@@ -52,20 +60,28 @@ class Prose:
     """A source's words, with `⟦k⟧` for inline formula number k and `⟪k⟫` for a display."""
 
     def __init__(self, source: Source) -> None:
-        edges = [0, *(edge for formula in source.formulas for edge in formula.outer), len(source.text)]
+        edges = [
+            0,
+            *(edge for formula in source.formulas for edge in formula.outer),
+            len(source.text),
+        ]
         # The text before each formula, and after the last.
         self.gaps = [source.visible[start:end] for start, end in zip(edges[::2], edges[1::2])]
         self.marks = [
-            f"⟪{k}⟫" if formula.is_displayed else f"⟦{k}⟧" for k, formula in enumerate(source.formulas)
+            f"⟪{k}⟫" if formula.is_displayed else f"⟦{k}⟧"
+            for k, formula in enumerate(source.formulas)
         ]
         self._ends = [
-            source.visible[formula.start : formula.end].rstrip().endswith(".") for formula in source.formulas
+            source.visible[formula.start : formula.end].rstrip().endswith(".")
+            for formula in source.formulas
         ]
 
     @cached_property
     def words(self) -> list[str]:
         """The gaps as plain words, with `¶` where a sentence ends."""
-        plain = [_SPACING.sub(" ", _SENTENCE_END.sub("¶", _MARKUP.sub("", gap))) for gap in self.gaps]
+        plain = [
+            _SPACING.sub(" ", _SENTENCE_END.sub("¶", _MARKUP.sub("", gap))) for gap in self.gaps
+        ]
         return [("¶" if k and self._ends[k - 1] else "") + gap for k, gap in enumerate(plain)]
 
     def before(self, k: int) -> str:

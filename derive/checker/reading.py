@@ -9,7 +9,7 @@ from derive.checker.scope import Scope
 from derive.errors import DeriveError, LimitError, NotationError
 from derive.meaning.context import MATRIX, SCALAR, Context
 from derive.meaning.definitions import expand, mean_by_convention
-from derive.meaning.guess import guess_random, guess_shapes
+from derive.meaning.guess import SIZES, guess_random, guess_shapes
 from derive.meaning.names import IDENTITY, is_capital
 from derive.meaning.reader import Survey
 from derive.meaning.resolve import readings
@@ -19,7 +19,6 @@ from derive.notation.tokens import Token
 from derive.notation.tree import MOMENTS, Node, Span
 
 _MOST_READINGS = 6
-SIZES = frozenset("npdkvND")
 
 
 @dataclass
@@ -31,7 +30,9 @@ class Side:
 
     @property
     def span(self) -> Span | None:
-        return (self.tokens[0].start, max(token.end for token in self.tokens)) if self.tokens else None
+        return (
+            (self.tokens[0].start, max(token.end for token in self.tokens)) if self.tokens else None
+        )
 
 
 def parsed(tokens: list[Token]) -> Side:
@@ -48,7 +49,11 @@ class Chain:
         self.sides, self.scope, self.signs = sides, scope, signs
         self.survey = Survey([side.syntax for side in sides if side.syntax])
         declared = scope.context
-        remembered = replace(declared, shapes={**scope.guessed_shapes, **declared.shapes}) if scope.guessed_shapes else declared
+        remembered = (
+            replace(declared, shapes={**scope.guessed_shapes, **declared.shapes})
+            if scope.guessed_shapes
+            else declared
+        )
         self._resolve(remembered)
         self.context = _with_guesses(self._equations(), remembered, scope)
         if self.context.shapes != remembered.shapes:
@@ -66,7 +71,9 @@ class Chain:
         for side, sign in zip_longest(self.sides, self.signs):
             groups[-1] += [side.tree] if side.tree is not None else []
             groups += [] if sign is not None and sign.text == "=" else [[]]
-        return [Node("rel", tuple(group), "=") if group[1:] else group[0] for group in groups if group]
+        return [
+            Node("rel", tuple(group), "=") if group[1:] else group[0] for group in groups if group
+        ]
 
     def _resolve(self, context: Context) -> None:
         for side in self.sides:
@@ -92,14 +99,32 @@ class Chain:
             return
         context = _with_guesses([Node("rel", tuple(alone), "=")], declared, self.scope)
         names = frozenset[str]().union(*(tree.names for tree in trees))
-        if alone != trees or any(context.shapes.get(name) != self.context.shapes.get(name) for name in names):
+        if alone != trees or any(
+            context.shapes.get(name) != self.context.shapes.get(name) for name in names
+        ):
             yield alone, context
-        if any(tree.has("det", "trace") or "abs" in (node.text for node in tree.walk()) for tree in trees):
+        if any(
+            tree.has("det", "trace") or "abs" in (node.text for node in tree.walk())
+            for tree in trees
+        ):
             # A size that the page never states is probably the count that the formula mentions.
             for count in sorted(names & SIZES - self.context.shapes.keys()):
-                sized = {name: (_sized(rows, count), _sized(columns, count)) for name, (rows, columns) in self.context.shapes.items()}
-                yield from [(trees, replace(self.context, shapes=sized))] if sized != self.context.shapes else ()
-        lone = {part.text for tree in trees for node in tree.walk() if node.kind in MOMENTS for part in node.args}
+                sized = {
+                    name: (_sized(rows, count), _sized(columns, count))
+                    for name, (rows, columns) in self.context.shapes.items()
+                }
+                yield from (
+                    [(trees, replace(self.context, shapes=sized))]
+                    if sized != self.context.shapes
+                    else ()
+                )
+        lone = {
+            part.text
+            for tree in trees
+            for node in tree.walk()
+            if node.kind in MOMENTS
+            for part in node.args
+        }
         for name in sorted(self.context.random & names - declared.random - lone):
             if len(self.context.random & names) > 1:
                 yield trees, replace(self.context, random=self.context.random - {name})
@@ -118,16 +143,30 @@ def _sized(dimension: str, count: str) -> str:
 
 def _with_guesses(trees: list[Node], context: Context, scope: Scope) -> Context:
     shapes = dict(context.shapes)
-    if "matrices" in scope.hints and all(shape == SCALAR for shape in scope.context.shapes.values()):
+    if "matrices" in scope.hints and all(
+        shape == SCALAR for shape in scope.context.shapes.values()
+    ):
         names = {name for tree in trees for name in tree.names}
-        if names and all(map(is_capital, names)) and not any(tree.has("div", *MOMENTS) for tree in trees):
+        if (
+            names
+            and all(map(is_capital, names))
+            and not any(tree.has("div", *MOMENTS) for tree in trees)
+        ):
             shapes |= {name: MATRIX for name in sorted(names) if not IDENTITY.fullmatch(name)}
-    random = guess_random(trees, context.random | scope.guessed_random & _lone(trees), scope.constants)
+    random = guess_random(
+        trees, context.random | scope.guessed_random & _lone(trees), scope.constants
+    )
     return replace(context, shapes=guess_shapes(trees, shapes), random=random)
 
 
 def _lone(trees: list[Node]) -> set[str]:
-    return {name for tree in trees for node in tree.walk() if node.kind in MOMENTS for name in node.names}
+    return {
+        name
+        for tree in trees
+        for node in tree.walk()
+        if node.kind in MOMENTS
+        for name in node.names
+    }
 
 
 def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
@@ -138,10 +177,23 @@ def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
             every = [*trees, *(expand(tree, context.definitions) for tree in trees)]
         context = _with_guesses(every, context, scope)
     bars = sorted({name for tree in every for name in tree.names if name.startswith(r"\bar")})
-    means = [mean_by_convention(name, every, context) for name in bars if not scope.memory.explains(name)]
+    means = [
+        mean_by_convention(name, every, context) for name in bars if not scope.memory.explains(name)
+    ]
     definitions = (*filter(None, means), *context.definitions)
     heads = {definition.head.text for definition in context.definitions}
     # Unfolded, the symmetry of a defined matrix would become an equation that is costly to solve.
-    facts = tuple(f for f in scope.facts_about([*every, *context.facts]) if f.text != "=" or not f.names & heads)
-    is_random = any(tree.has(*MOMENTS) for tree in (*every, *context.facts))
-    return replace(context, facts=(*facts, *context.facts), definitions=definitions, random=context.random if is_random else frozenset())
+    facts = tuple(
+        f
+        for f in scope.facts_about([*every, *context.facts])
+        if f.text != "=" or not f.names & heads
+    )
+    is_random = any(
+        tree.has(*MOMENTS) for tree in (*every, *context.facts, *(d.body for d in definitions))
+    )
+    return replace(
+        context,
+        facts=(*facts, *context.facts),
+        definitions=definitions,
+        random=context.random if is_random else frozenset(),
+    )

@@ -16,7 +16,11 @@ def record(link: Link, source: Source, path: str) -> CheckedStep:
     sign, finding = link.sign, link.finding
     left, right = link.left.tree, link.right.tree
     end = max(link.right.span[1] - 1, sign.start) if link.right.span else sign.start
-    marked = finding.span or (link.right.span if finding.verdict == "wrong" else None) or (sign.start, sign.end)
+    marked = (
+        finding.span
+        or (link.right.span if finding.verdict == "wrong" else None)
+        or (sign.start, sign.end)
+    )
     example = finding.counterexample
     return CheckedStep(
         path,
@@ -35,7 +39,9 @@ def record(link: Link, source: Source, path: str) -> CheckedStep:
     )
 
 
-def unread_formula(formula: Formula, error: DeriveError, source: Source, path: str) -> list[CheckedStep]:
+def unread_formula(
+    formula: Formula, error: DeriveError, source: Source, path: str
+) -> list[CheckedStep]:
     """One step for a formula that is past a limit, if it has a sign at all."""
     sign = _SIGN.search(source.visible, formula.start, formula.end)
     if sign is None:

@@ -126,7 +126,13 @@ def _balanced(tokens: list[Token]) -> list[Token]:
                 tokens[k - 1].text in ("&", _ROW) or not is_balanced and _never_closes(tokens, k)
             ):
                 close_all()
-            elif text in ("&", _ROW) and opened[-1].text != "{" or text == "&" or text in (r"\cdot", r"\times", "+") and kept[-1].text == text:
+            elif (
+                text in ("&", _ROW)
+                and opened[-1].text != "{"
+                or text == "&"
+                or text in (r"\cdot", r"\times", "+")
+                and kept[-1].text == text
+            ):
                 continue
         kept.append(token)
     close_all()

@@ -13,12 +13,22 @@ from derive.checker.scanners.documents import FORMATS, open_document, scan
 from derive.checker.scanners.preamble import macros_from
 from derive.errors import DeriveError
 
-_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "site-packages", "_build", "_site", "_book")
+_SKIPPED_FOLDERS = (
+    "node_modules",
+    "__pycache__",
+    "venv",
+    "site-packages",
+    "_build",
+    "_site",
+    "_book",
+)
 # Less text than this is checked sooner than worker processes can start.
 _WORTH_WORKERS = 30_000
 
 
-def check_source(text: str, format: str = "markdown", *, name: str = "<text>", preamble: Sequence[Path] = ()) -> FileReport:
+def check_source(
+    text: str, format: str = "markdown", *, name: str = "<text>", preamble: Sequence[Path] = ()
+) -> FileReport:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return check_document(scan(text, format, None, preamble), name)
 
@@ -43,7 +53,9 @@ def _under(folder: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def check_files(paths: Sequence[Path], *, preamble: Sequence[Path] = (), workers: int | None = None) -> Iterator[FileReport]:
+def check_files(
+    paths: Sequence[Path], *, preamble: Sequence[Path] = (), workers: int | None = None
+) -> Iterator[FileReport]:
     macros_from(preamble)
     check = partial(_check_file, preamble=preamble)
     workers = min(workers or os.cpu_count() or 1, len(paths))
@@ -53,7 +65,9 @@ def check_files(paths: Sequence[Path], *, preamble: Sequence[Path] = (), workers
     from concurrent.futures import ProcessPoolExecutor
 
     # Ctrl-C is for the parent to handle.
-    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(
+        workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+    )
     try:
         yield from pool.map(check, paths)
     finally:

@@ -1,5 +1,6 @@
 """What the page has said so far about its symbols."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from derive.checker.memory import Known, Memory, marks_of, names_in
@@ -28,6 +29,7 @@ class Scope:
     mentioned: set[str] = field(default_factory=set)
     obscure: set[str] = field(default_factory=set)
     section: int = 0
+    old_shapes: Mapping[str, Shape] = field(default_factory=dict)
 
     def copy(self) -> "Scope":
         own = {name: value.copy() for name, value in vars(self).items() if hasattr(value, "copy")}
@@ -37,7 +39,11 @@ class Scope:
         """Letters often change their meaning here, so what we only guessed is forgotten."""
         self.section += 1
         self.old_hints |= self.hints
+        self.old_shapes = self.context.shapes
         self.guessed_shapes, self.hints, self.obscure = {}, set(), set()
+
+    def is_declared_here(self, name: str) -> bool:
+        return self.context.shapes.get(name) not in (None, self.old_shapes.get(name))
 
     def declare(self, name: str, shape: Shape) -> None:
         self.context = replace(self.context, shapes={**self.context.shapes, name: shape})

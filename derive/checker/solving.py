@@ -36,17 +36,30 @@ def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding 
     goal = replace(alone.goal, premise=statement)
     if goal.is_up_to_a_constant or goal.sign == r"\sim" or not names_in(marks_of(statement)):
         return None
-    inquiry = Inquiry(goal, alone.scope, lambda: [replace(g, premise=statement) for g in alone.others()], [*alone.without, *premise.run])
+    inquiry = Inquiry(
+        goal,
+        alone.scope,
+        lambda: [replace(g, premise=statement) for g in alone.others()],
+        [*alone.without, *premise.run],
+    )
     is_argued = premise.is_linked or premise.is_solving or premise.joint == "row"
     if goal.conclusion == statement or (inquiry.plain.new_on_right and not is_argued):
         return None
-    inquiry.attempts = [a for a in inquiry.attempts if len(a.new_on_right) <= premise.is_linked or a == inquiry.plain][:3]
+    inquiry.attempts = [
+        a
+        for a in inquiry.attempts
+        if len(a.new_on_right) <= premise.is_linked or a == inquiry.plain
+    ][:3]
     if not inquiry.attempts:
         return None
     is_near = is_argued and not inquiry.plain.new_on_right
     found = inquiry.confirm(expects_identity=is_near) or _away_from_zero(inquiry)
     if found is not None:
-        return _converse(inquiry, found, is_quiet) if premise.joint == r"\iff" and found.confirmed else found
+        return (
+            _converse(inquiry, found, is_quiet)
+            if premise.joint == r"\iff" and found.confirmed
+            else found
+        )
     if is_quiet:
         return None
     if is_near and (partial := _some_roots(inquiry, premise)):
@@ -62,19 +75,38 @@ def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
     is_value = premise.statement.args[0] == goal.left and not marks_of(premise.statement.args[-1])
     if is_value and premise.joint == "prose":
         return None
-    if premise.joint == "list" or (not marks_of(goal.right) and goal.left.kind in ("sum", *MOMENTS) and goal.right != ZERO):
+    if premise.joint == "list" or (
+        not marks_of(goal.right) and goal.left.kind in ("sum", *MOMENTS) and goal.right != ZERO
+    ):
         return None
     if premise.joint == "prose" and not premise.is_solving:
-        return Licence(False, True) if size(goal.conclusion) >= _LARGE and not inquiry.plain.unmatched else None
+        return (
+            Licence(False, True)
+            if size(goal.conclusion) >= _LARGE and not inquiry.plain.unmatched
+            else None
+        )
     if premise.may_be_system and not premise.is_linked and not premise.is_derived:
         return None
-    if not marks_of(goal.right) and not inquiry.plain.new_on_right and len(unknowns) > 1 and (not premise.is_derived and not premise.is_linked or inquiry.plain.unmatched):
+    if (
+        not marks_of(goal.right)
+        and not inquiry.plain.new_on_right
+        and len(unknowns) > 1
+        and (not premise.is_derived and not premise.is_linked or inquiry.plain.unmatched)
+    ):
         return None
     if len(unknowns) == 1 and (is_pressed or premise.statement.args[0].kind != "sym"):
         return Licence(True, True, True)
     if is_pressed:
-        return Licence(premise.is_linked or premise.is_derived or is_solved or not inquiry.plain.unmatched, True, True)
-    return Licence(False, True, True) if size(goal.conclusion) >= _LARGE or is_solved and not inquiry.plain.unmatched else None
+        return Licence(
+            premise.is_linked or premise.is_derived or is_solved or not inquiry.plain.unmatched,
+            True,
+            True,
+        )
+    return (
+        Licence(False, True, True)
+        if size(goal.conclusion) >= _LARGE or is_solved and not inquiry.plain.unmatched
+        else None
+    )
 
 
 def _away_from_zero(inquiry: Inquiry) -> Finding | None:
@@ -84,10 +116,20 @@ def _away_from_zero(inquiry: Inquiry) -> Finding | None:
     if attempt.new_on_right:
         return None
     context = inquiry.context_of(attempt)
-    names = [s for s in symbols(goal.premise) if s.text not in context.shapes and s.text in names_in(attempt.left)]
-    divided = [s for s in names if s.text not in attempt.right] or [s for s in names if s != goal.left]
+    names = [
+        s
+        for s in symbols(goal.premise)
+        if s.text not in context.shapes and s.text in names_in(attempt.left)
+    ]
+    divided = [s for s in names if s.text not in attempt.right] or [
+        s for s in names if s != goal.left
+    ]
     choices = [[rel(s, r"\ne", ZERO) for s in divided]] if len(names) > 1 else []
-    if len(names) > 1 and "any sign" not in inquiry.scope.hints or "positive" in inquiry.scope.hints:
+    if (
+        len(names) > 1
+        and "any sign" not in inquiry.scope.hints
+        or "positive" in inquiry.scope.hints
+    ):
         choices.append([rel(s, ">", ZERO) for s in names])
     for facts in filter(None, choices):
         found = inquiry.found(inquiry.holds_under(attempt, facts), attempt, facts=facts)
@@ -108,23 +150,44 @@ def _has_one_unknown(inquiry: Inquiry) -> bool:
 
 def _converse(inquiry: Inquiry, forwards: Finding, is_quiet: bool) -> Finding:
     definitions = tuple(d for attempt in inquiry.attempts[:1] for d in attempt.definitions)
-    context = inquiry.context_of(inquiry.attempts[0] if definitions and forwards.conditions else inquiry.plain)
-    verdict = judge(_backwards(inquiry), context.assuming(*(c for c in forwards.conditions if c.text != "=")))
+    context = inquiry.context_of(
+        inquiry.attempts[0] if definitions and forwards.conditions else inquiry.plain
+    )
+    verdict = judge(
+        _backwards(inquiry), context.assuming(*(c for c in forwards.conditions if c.text != "="))
+    )
     if verdict.confirmed:
         return forwards
-    if verdict.status == "wrong" and verdict.counterexample and _has_one_unknown(inquiry) and not is_quiet:
-        message = "it is not equivalent to the equation before: it has a solution that that one lacks"
+    if (
+        verdict.status == "wrong"
+        and verdict.counterexample
+        and _has_one_unknown(inquiry)
+        and not is_quiet
+    ):
+        message = (
+            "it is not equivalent to the equation before: it has a solution that that one lacks"
+        )
         return Finding("wrong", message, counterexample=verdict.counterexample())
-    return Finding("undecided", "it follows from the equation before, but we could not show the converse")
+    return Finding(
+        "undecided", "it follows from the equation before, but we could not show the converse"
+    )
 
 
 def _some_roots(inquiry: Inquiry, premise: Premise) -> Finding | None:
     """A row that solves the one before, but is not its only solution."""
-    if inquiry.goal.sign != "=" or not judge(_backwards(inquiry), inquiry.context_of(inquiry.plain)).confirmed:
+    if (
+        inquiry.goal.sign != "="
+        or not judge(_backwards(inquiry), inquiry.context_of(inquiry.plain)).confirmed
+    ):
         return None
     verdict = inquiry.verdict_of(inquiry.plain)
     is_whole_answer = (premise.is_solving or premise.is_linked) and not premise.may_have_more_roots
-    if verdict.status == "wrong" and verdict.counterexample and _has_one_unknown(inquiry) and is_whole_answer:
+    if (
+        verdict.status == "wrong"
+        and verdict.counterexample
+        and _has_one_unknown(inquiry)
+        and is_whole_answer
+    ):
         message = "it loses a solution of the equation before"
         return Finding("wrong", message, counterexample=verdict.counterexample())
     return Finding("undecided", "it solves the equation before, but may not be its only solution")

@@ -97,7 +97,12 @@ class _Splitter:
             words = f"{current.words} {words}".strip()
         elif current.signs:
             self.found.append(current)
-        elif current.joint == "," and self.found and self.found[-1].signs and not self._lists(current):
+        elif (
+            current.joint == ","
+            and self.found
+            and self.found[-1].signs
+            and not self._lists(current)
+        ):
             self.found[-1].tail.append(current.sides[0])
         elif joint == "," and not words:
             subjects, words = [*current.subjects, current.sides[0]], current.words
@@ -148,13 +153,24 @@ class _Splitter:
             self._start(_ROW)
 
     def _gap(self, k: int) -> None:
-        if not self.current.signs or self._is_waiting() or self.tokens[k - 1].text in (_ROW, *_GAPS):
+        if (
+            not self.current.signs
+            or self._is_waiting()
+            or self.tokens[k - 1].text in (_ROW, *_GAPS)
+        ):
             return
         following = self._ahead(k, (_ROW,))
         if following and following[0] not in known.RELATIONS:
             starts_statement = self.tokens[k].text == "&" and "=" in following
-            is_indent = self.tokens[k].text == "&" and self.tokens[k + 1].text not in (*_GAPS, PROSE, "(")
-            if starts_statement or (following[0] not in _JOINING and not (is_indent and known.RELATIONS.isdisjoint(following))):
+            is_indent = self.tokens[k].text == "&" and self.tokens[k + 1].text not in (
+                *_GAPS,
+                PROSE,
+                "(",
+            )
+            if starts_statement or (
+                following[0] not in _JOINING
+                and not (is_indent and known.RELATIONS.isdisjoint(following))
+            ):
                 self._start(self.tokens[k].text)
 
     def _is_remark(self, k: int) -> bool:
@@ -163,7 +179,15 @@ class _Splitter:
         following = self._ahead(k, (_ROW, *_STOPS))[:1]
         if words[0] in known.LINKING_WORDS or words[0].startswith(_CLOSE_UP):
             return not self._is_waiting()
-        is_operand = bool(following) and (following[0] in known.RELATIONS or following[0] in _JOINING)
-        return not self._is_waiting() and not is_operand and not (
-            self.current.sides[-1] and self.current.sides[-1][-1].text[0].isdigit() and not words[1:]
+        is_operand = bool(following) and (
+            following[0] in known.RELATIONS or following[0] in _JOINING
+        )
+        return (
+            not self._is_waiting()
+            and not is_operand
+            and not (
+                self.current.sides[-1]
+                and self.current.sides[-1][-1].text[0].isdigit()
+                and not words[1:]
+            )
         )

@@ -39,7 +39,9 @@ def judge(claim: Node, context: Context, effort: float = 1) -> Verdict:
     if claim.kind == "implies":
         premise, conclusion = claim.args
         cases = premise.args if premise.kind == "or" else (premise,)
-        return weakest(judge(conclusion, context.assuming(*parts_of(case)), effort) for case in cases)
+        return weakest(
+            judge(conclusion, context.assuming(*parts_of(case)), effort) for case in cases
+        )
     parts = parts_of(claim)
     if len(parts) > 1:
         return weakest(judge(part, context, effort) for part in parts)
@@ -130,7 +132,9 @@ def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
 def _instances_needed(setting: Setting) -> int:
     is_equality = setting.claim.text == "=" or setting.claim.kind == "or"
     has_pieces = not is_equality or setting.kinds & _PIECES or setting.inequalities
-    return _PIECEWISE if has_pieces and not setting.equations and not setting.has_matrices else _SMOOTH
+    return (
+        _PIECEWISE if has_pieces and not setting.equations and not setting.has_matrices else _SMOOTH
+    )
 
 
 def _by_testing(setting: Setting, needed: int) -> Verdict:

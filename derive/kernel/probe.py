@@ -19,12 +19,16 @@ _TRIES = 6
 class Probe:
     """Floating point is many times quicker, but only exact numbers see the smallest slips."""
 
-    def __init__(self, claim: Node, context: Context, effort: float, is_exact: bool = False) -> None:
+    def __init__(
+        self, claim: Node, context: Context, effort: float, is_exact: bool = False
+    ) -> None:
         self.failure: Instance | None = None
         self.obstacle = ""
         if claim.kind == "implies":
             premise, claim = claim.args
-            context = context.assuming(*parts_of(premise.args[0] if premise.kind == "or" else premise))
+            context = context.assuming(
+                *parts_of(premise.args[0] if premise.kind == "or" else premise)
+            )
         try:
             setting = Setting(parts_of(claim)[0], context, effort)
             self.failure = _failure(setting, is_exact)
@@ -33,7 +37,10 @@ class Probe:
 
     @property
     def is_hopeless(self) -> bool:
-        return bool(self.failure or self.obstacle)
+        """A failure on a mere model of an integral leaves hope, if the integral can be evaluated."""
+        if self.failure is None:
+            return bool(self.obstacle)
+        return not (self.failure.is_model and is_computable(self.failure.setting))
 
     def fits(self, claim: Node) -> bool:
         """Whether another claim about the same symbols holds where this one failed."""
@@ -60,9 +67,13 @@ class Probe:
 
 
 def _failure(setting: Setting, is_exact: bool) -> Instance | None:
-    arithmetic: Arithmetic = "quadrature" if is_computable(setting) else "exact" if is_exact else "float"
+    arithmetic: Arithmetic = (
+        "float" if not is_exact else "quadrature" if is_computable(setting) else "exact"
+    )
     styles = {"quadrature": trials.GENTLE, "exact": trials.VARIED, "float": trials.GLANCING}
-    for instance, held in trials.trials(setting, 4 * _TRIES if is_exact else _TRIES, styles[arithmetic], arithmetic):
+    for instance, held in trials.trials(
+        setting, 4 * _TRIES if is_exact else _TRIES, styles[arithmetic], arithmetic
+    ):
         if not held or not is_exact:
             return None if held else instance
     return None

@@ -28,15 +28,25 @@ def judge_rounded(claim: Node, context: Context) -> Verdict:
     try:
         setting = Setting(rel(claim.args[0], "=", claim.args[1]), context)
         left, right = setting.claim.args
-        own = _rounded_in(right, left, is_approximate) or _rounded_in(left, right, False, alone=True)
-        inputs = [n for tree in (left, right) for n in _decimals(tree) if n not in own and len(n.text.replace(".", "").lstrip("0")) > 2]
+        own = _rounded_in(right, left, is_approximate) or _rounded_in(
+            left, right, False, alone=True
+        )
+        inputs = [
+            n
+            for tree in (left, right)
+            for n in _decimals(tree)
+            if n not in own and len(n.text.replace(".", "").lstrip("0")) > 2
+        ]
         instances = list(islice(_instances(setting), _INSTANCES if setting.claim.names else 1))
         if not instances or not (own or inputs):
             return Verdict("undecided")
         if all(_is_within(instance, own) for instance in instances):
             return Verdict("tested" if setting.claim.names or instances[0].rough else "proved")
         if all(_is_within(instance, [*own, *inputs]) for instance in instances):
-            return Verdict("undecided", note="it is right only if the decimals that it starts from were rounded")
+            return Verdict(
+                "undecided",
+                note="it is right only if the decimals that it starts from were rounded",
+            )
     except _NO_ANSWER:
         pass
     return Verdict("undecided")
@@ -55,12 +65,20 @@ def rounded_like(quantity: Node, written: Node, context: Context) -> Node | None
     digits = written.args[0] if written.kind == "neg" else written
     if digits.kind == "num" and "." in digits.text and len(entries(value)) == 1:
         unit = 10 ** len(digits.text.partition(".")[2])
-        return as_decimal(Fraction(round(Fraction(value if is_exact(value) else float(value)) * unit), unit))
-    return as_tree(value) if all(is_exact(e) and e.denominator < 10**6 and abs(e) < 10**24 for e in entries(value)) else None
+        return as_decimal(
+            Fraction(round(Fraction(value if is_exact(value) else float(value)) * unit), unit)
+        )
+    return (
+        as_tree(value)
+        if all(is_exact(e) and e.denominator < 10**6 and abs(e) < 10**24 for e in entries(value))
+        else None
+    )
 
 
 def _instances(setting: Setting) -> Iterator[Instance]:
-    found = trials.trials(setting, 3 * _INSTANCES, trials.GENTLE, "quadrature" if is_computable(setting) else "exact")
+    found = trials.trials(
+        setting, 3 * _INSTANCES, trials.GENTLE, "quadrature" if is_computable(setting) else "exact"
+    )
     return (instance for instance, _ in found if not instance.is_model)
 
 
@@ -71,14 +89,26 @@ def _decimals(tree: Node) -> list[Node]:
 def _rounded_in(side: Node, other: Node, is_approximate: bool, alone: bool = False) -> list[Node]:
     """The numbers of a side that are results: all of a lone number, or new and long decimals."""
     core = side
-    while core.kind in ("neg", "mul") and not core.names and (core.kind == "neg" or core.args[-1].kind in ("pow", "div")):
+    while (
+        core.kind in ("neg", "mul")
+        and not core.names
+        and (core.kind == "neg" or core.args[-1].kind in ("pow", "div"))
+    ):
         core = core.args[0]
     if core.kind == "num":
         is_scientific = core is not side and side.has("pow")
         return [core] if "." in core.text or is_approximate or is_scientific else []
     old = set(_decimals(other))
     is_table = side.kind == "matrix"
-    return [] if alone else [n for n in dict.fromkeys(_decimals(side)) if n not in old and (is_approximate or is_table or len(n.text.partition(".")[2]) > 1)]
+    return (
+        []
+        if alone
+        else [
+            n
+            for n in dict.fromkeys(_decimals(side))
+            if n not in old and (is_approximate or is_table or len(n.text.partition(".")[2]) > 1)
+        ]
+    )
 
 
 def _half_unit(number: Node) -> Fraction:

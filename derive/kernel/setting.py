@@ -32,6 +32,9 @@ class Setting:
             self.shapes.align_ones()
         self.claim = claim
         self.random = context.random
+        for pair in self.entries.items() if self.random and self.has_matrices else ():
+            # A vector is random just when its entries are.
+            self.random |= frozenset(pair) if not self.random.isdisjoint(pair) else frozenset()
         self._sort(facts)
         self._find_integers([claim, *facts])
 
@@ -112,7 +115,9 @@ class Setting:
             d for shape in self.shapes.assigned.values() for d in self.shapes.settled(shape)
         }
         if self.has_matrices:
-            sized = (node for tree in trees for node in tree.walk() if node.kind in ("identity", "ones"))
+            sized = (
+                node for tree in trees for node in tree.walk() if node.kind in ("identity", "ones")
+            )
             dimensions.update(self.shapes.dimension(node.text) for node in sized)
         self.counts |= {d for d in dimensions if not d.isdigit()}
         for index, over in self.context.ranges.items():

@@ -256,8 +256,14 @@ def _call(reader: Reader, item: Node, rest: list[Node]) -> Node | None:
     if head.text == "e" and upper is not NOTHING:
         return None
     # In `a(x^*)^2` the brackets are there for the power.
-    is_bracketed_for_power = rest[0].kind == inner.kind == "script" and (inner.args[2] is not NOTHING or bool(inner.text))
-    if is_bracketed_for_power and head.text not in reader.context.functions and not reader.choose(head.text, False):
+    is_bracketed_for_power = rest[0].kind == inner.kind == "script" and (
+        inner.args[2] is not NOTHING or bool(inner.text)
+    )
+    if (
+        is_bracketed_for_power
+        and head.text not in reader.context.functions
+        and not reader.choose(head.text, False)
+    ):
         return None
     if not _is_call(reader, head, group, bool(primes), upper):
         return None
@@ -286,7 +292,9 @@ def _is_call(reader: Reader, head: Node, group: Node, primed: bool, upper: Node)
     name, inner = head.text, group.args[0]
     if inner.kind in ("list", "rel") or (is_word(name) and name not in reader.context.variables):
         return (
-            not reader.is_plain(name) or inner.kind in ("list", "rel") or reader.choose(name, _is_simple(inner))
+            not reader.is_plain(name)
+            or inner.kind in ("list", "rel")
+            or reader.choose(name, _is_simple(inner))
         )
     if group.text not in (BRACKETS if name.startswith((r"\math", "P")) else ROUND):
         return False
@@ -305,7 +313,9 @@ def _is_call(reader: Reader, head: Node, group: Node, primed: bool, upper: Node)
     if _is_simple(inner):
         return reader.choose(
             name,
-            not reader.is_plain(name) if inner.kind == "num" else name not in reader.context.variables or name not in reader.survey.plain,
+            not reader.is_plain(name)
+            if inner.kind == "num"
+            else name not in reader.context.variables or name not in reader.survey.plain,
         )
     if (
         reader.is_plain(name)

@@ -175,7 +175,10 @@ def _differential_at(items: list[Node], k: int) -> bool:
         items[k].kind == "sym"
         and items[k].text in _DIFFERENTIALS
         and k + 1 < len(items)
-        and (items[k + 1].kind in ("sym", "script", "accent") or (items[k + 1].kind == "group" and (items[k].text != "d" or k + 2 == len(items))))
+        and (
+            items[k + 1].kind in ("sym", "script", "accent")
+            or (items[k + 1].kind == "group" and (items[k].text != "d" or k + 2 == len(items)))
+        )
         and items[k + 1].text not in _DIFFERENTIALS
     )
 
@@ -335,11 +338,17 @@ def gradient(reader: Reader, item: Node, rest: list[Node]) -> Node:
     return _derivatives(reader, body, variables * (2 if upper.text else 1), "nabla")
 
 
-def _at_parameters(body: Node, parameters: tuple[Node, ...], variables: list[Node]) -> tuple[Node, Node, Node] | None:
+def _at_parameters(
+    body: Node, parameters: tuple[Node, ...], variables: list[Node]
+) -> tuple[Node, Node, Node] | None:
     """The derivative of f(a) in x is that of f(x), at a: the call, the parameter and its value."""
     for k, (parameter, value) in enumerate(zip(parameters, body.args, strict=True)):
         if parameter in variables and parameter.kind == "sym" and parameter.text not in body.names:
-            return body.with_args((*body.args[:k], parameter, *body.args[k + 1 :])), parameter, value
+            return (
+                body.with_args((*body.args[:k], parameter, *body.args[k + 1 :])),
+                parameter,
+                value,
+            )
     return None
 
 

@@ -3,10 +3,19 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from derive.meaning.context import MATRIX, SCALAR, VECTOR, Shape
-from derive.meaning.names import IDENTITY, ONES, is_capital, is_word, letter_of, undecorated, without_index
-from derive.notation.tree import BINDERS, MOMENTS, Node, rational, symbols
+from derive.meaning.context import MATRIX, SCALAR, SQUARE, VECTOR, Shape
+from derive.meaning.names import (
+    IDENTITY,
+    ONES,
+    is_capital,
+    is_word,
+    letter_of,
+    undecorated,
+    without_index,
+)
+from derive.notation.tree import BINDERS, MOMENTS, Node, factors, rational, symbols
 
+SIZES = frozenset("npdkvND")
 _NOISE = (r"\varepsilon", r"\epsilon")
 # Letters that count or scale, even among matrices.
 _USUALLY_SCALAR = frozenset(
@@ -38,6 +47,7 @@ def guess_shapes(trees: Sequence[Node], declared: Mapping[str, Shape]) -> dict[s
         if len(guess.shapes) == before:
             break
     guess.take_lengths_from_sums()
+    guess.take_sizes_from_the_one_count()
     return guess.shapes
 
 
@@ -54,7 +64,11 @@ class _ShapeGuess:
                 and rational(node.args[1]) != -1
                 and not is_capital(node.args[0].text)
             ):
-                self.scalars.add(node.args[0].text)
+                self.scalars.update(
+                    part.text
+                    for part in factors(node.args[0])
+                    if not is_capital(part.text) and not node.has("transpose")
+                )
         for node in self.nodes:
             name = node.text
             if node.kind in ("sym", "idx") and name not in self.shapes:
@@ -66,14 +80,46 @@ class _ShapeGuess:
     def take_lengths_from_sums(self) -> None:
         """A vector has as many entries as a sum over them has terms."""
         for node in self.nodes:
-            if node.kind in ("sum", "prod") and len(node.args[1].args) == 2 and node.args[1].kind == "list":
+            if (
+                node.kind in ("sum", "prod")
+                and len(node.args[1].args) == 2
+                and node.args[1].kind == "list"
+            ):
                 index, count = node.args[0], node.args[1].args[1]
                 for entry in node.args[2].walk() if count.kind == "sym" else ():
-                    whole = entry.args[:-1] if entry.text == "[#]_{#}" else [Node("sym", (), without_index(entry.text))]
-                    if entry.kind in ("idx", "call") and entry.args[-1:] == (index,) and entry.text not in self.shapes:
+                    whole = (
+                        entry.args[:-1]
+                        if entry.text == "[#]_{#}"
+                        else [Node("sym", (), without_index(entry.text))]
+                    )
+                    if (
+                        entry.kind in ("idx", "call")
+                        and entry.args[-1:] == (index,)
+                        and entry.text not in self.shapes
+                    ):
                         for name in sorted(name for part in whole for name in part.names):
                             if self.shapes.get(name) in (VECTOR, MATRIX):
                                 self.shapes[name] = (count.text, self.shapes[name][1])
+
+    def take_sizes_from_the_one_count(self) -> None:
+        """Beside a determinant or a trace, a lone n is the size of the matrix."""
+        measured = [
+            node.args[0]
+            for node in self.nodes
+            if node.kind in ("det", "trace") or node.text == "abs"
+        ]
+        counts = (
+            {node.text for node in self.nodes if node.text in SIZES} - self.shapes.keys()
+            if measured
+            else ()
+        )
+        for count in counts if len(counts) == 1 else ():
+            for part in (part for node in measured for part in factors(node)):
+                name = (part.args[0] if part.kind == "pow" else part).text
+                if self.shapes.get(name) in (MATRIX, SQUARE) and not any(
+                    map(_is_rectangular, measured)
+                ):
+                    self.shapes[name] = (count, count)
 
     def is_open(self, node: Node) -> bool:
         name = node.text
@@ -158,14 +204,20 @@ class _ShapeGuess:
                     self.mark(part, shape)
         elif kind == "mul":
             self._learn_from_product(node)
-        elif kind == "pow" and rational(node.args[1]) == -1 and self._looks_like_matrices(node.args[0]):
+        elif (
+            kind == "pow"
+            and rational(node.args[1]) == -1
+            and self._looks_like_matrices(node.args[0])
+        ):
             for symbol in symbols(node):
                 self.mark(symbol, MATRIX)
 
     def _looks_like_matrices(self, inverted: Node) -> bool:
         """Several capitals to the power minus one, where nobody writes a fraction."""
         letters = symbols(inverted)
-        is_all_capitals = len(letters) > 1 and all(is_capital(s.text) and letter_of(s.text) not in "NTKL" for s in letters)
+        is_all_capitals = len(letters) > 1 and all(
+            is_capital(s.text) and letter_of(s.text) not in "NTKL" for s in letters
+        )
         return is_all_capitals and not any(node.kind in ("div", *MOMENTS) for node in self.nodes)
 
     def _learn_from_product(self, node: Node) -> None:
@@ -183,6 +235,13 @@ class _ShapeGuess:
             )
         elif first == MATRIX:
             self._mark_product(node, None)
+
+
+def _is_rectangular(node: Node) -> bool:
+    return any(
+        factor.kind == "transpose" and is_capital(factor.args[0].text or "x")
+        for factor in factors(node)
+    )
 
 
 def _plain_names(node: Node) -> set[str]:

@@ -58,6 +58,11 @@ def entry_template(name: str, indices: int) -> str:
     return f"{name}_{{{','.join('#' * indices)}}}"
 
 
+def family_of(name: str, families: Container[object]) -> str | None:
+    """The one of the families that a name is written like a member of."""
+    return next((template for template, _ in _generalisations(name) if template in families), None)
+
+
 def as_member(node: Node, families: Container[str]) -> Node | None:
     """The node as a member of one of the families, if it is written like one."""
     for template, slots in _generalisations(node.text):
@@ -89,10 +94,13 @@ def link(trees: list[Node]) -> list[Node]:
     """The trees with `x_1` and `x_n` made members of the family `x_i`, where that occurs."""
     names = frozenset[str]().union(*(tree.names for tree in trees))
     families = {name for name in names if "#" in name}
-    if not any(template in families for name in names for template, _ in _generalisations(name)):
+    if not families:
         return trees
+    members = {name for name in names if family_of(name, families)}
 
     def linked(node: Node) -> Node:
+        if members.isdisjoint(node.names):
+            return node
         node = node.map(linked)
         return (node.kind in ("sym", "idx") and as_member(node, families)) or node
 

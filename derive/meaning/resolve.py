@@ -84,7 +84,9 @@ def _product(reader: Reader, syntax: Node) -> Node:
     kinds = {item.kind for item in items}
     if "dots" in kinds:
         parts = [item for item in items if not is_operator(item, *OPERATORS)]
-        joint = next((f" {item.text} " for item in items if item.text in OPERATORS - {*_TIMES}), " ")
+        joint = next(
+            (f" {item.text} " for item in items if item.text in OPERATORS - {*_TIMES}), " "
+        )
         closed = folded(r"\prod", parts) if joint == " " else None
         return reader.read_all(closed) if closed else _with_dots(reader, parts, joint)
     if "op" in kinds:
@@ -232,7 +234,11 @@ def _root(reader: Reader, syntax: Node) -> Node:
 def _table(reader: Reader, syntax: Node) -> Node:
     rows = [[applications.opaque(reader, entry) for entry in row.args] for row in syntax.args]
     kinds = {entry.kind for row in syntax.args for entry in row.args}
-    is_plain = len({len(row) for row in rows}) == 1 and "rel" not in kinds and not syntax.has("dots", "word")
+    is_plain = (
+        len({len(row) for row in rows}) == 1
+        and "rel" not in kinds
+        and not syntax.has("dots", "word")
+    )
     if is_plain and "cases" not in syntax.style:
         table = syntax.with_args(listed(*row) for row in rows)
         return Node("det", (table,)) if syntax.style == "vmatrix" else table

@@ -99,7 +99,11 @@ class Shapes:
         parts = [self.explicit(arg) for arg in tree.args]
         node = tree.with_args(part for part, _ in parts)
         shapes = [self.settled(shape) for _, shape in parts]
-        if kind in BINDERS and any(self.explicit(end)[1] != SCALAR for end in tree.args[1].args if tree.args[1].kind == "list"):
+        if kind in BINDERS and any(
+            self.explicit(end)[1] != SCALAR
+            for end in tree.args[1].args
+            if tree.args[1].kind == "list"
+        ):
             raise ShapeError("a letter is both a limit and a matrix", tree)
         if kind in ("add", "rel"):
             return self._alike(node, shapes)
@@ -131,7 +135,9 @@ class Shapes:
 
     def _leaf(self, node: Node) -> Shaped:
         name = node.text
-        if node.kind == "sym" and (name not in self.declared or (name != "I" and self.declared[name] != SCALAR)):
+        if node.kind == "sym" and (
+            name not in self.declared or (name != "I" and self.declared[name] != SCALAR)
+        ):
             if match := IDENTITY.fullmatch(name):
                 size = self._fresh((match[1] if match[1] and match[1].isalnum() else "?", "?="))
                 return Node("identity", (), size[0], span=node.span), size

@@ -68,7 +68,9 @@ def definitions_in(source: str) -> list[MacroDefinition]:
         elif match.group() == r"\let" and macro.body:
             macro = macros.get(macro.body[0], macro)
         macros[name] = macro
-        found.append(MacroDefinition(name if name[:1] == "\\" else "\\", macro, (match.start(), end)))
+        found.append(
+            MacroDefinition(name if name[:1] == "\\" else "\\", macro, (match.start(), end))
+        )
     return found
 
 

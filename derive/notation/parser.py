@@ -131,7 +131,9 @@ class _Parser:
             elif text in (r"\cup", r"\cap") and self.tokens[self.position + 1].text == "_":
                 first_token = self.position
                 self.take()
-                items.append(self.scripts(self.node("op", [], first_token, rf"\big{text[1:]}"), first_token))
+                items.append(
+                    self.scripts(self.node("op", [], first_token, rf"\big{text[1:]}"), first_token)
+                )
             elif text in known.OPERATORS:
                 self.take()
                 items.append(self.node("op", [], self.position - 1, text))

@@ -70,7 +70,11 @@ def _tidy(tokens: list[Token], depth: int) -> list[Token]:
 
 def _is_foreign(character: str) -> bool:
     """Words in another script are prose, even with no command around them."""
-    return character[0] >= "\u3000" and character[0] < "\U0001d400" or "\u0400" <= character[0] < "\u0700"
+    return (
+        character[0] >= "\u3000"
+        and character[0] < "\U0001d400"
+        or "\u0400" <= character[0] < "\u0700"
+    )
 
 
 def _special(token: Token, stack: list[Token], depth: int) -> list[Token]:

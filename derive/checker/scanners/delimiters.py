@@ -62,7 +62,9 @@ class Closer:
             return None
         end = match.end()
         content = self.text[start + 1 : end - 1]
-        if self.has_prices and _is_between_prices(content, self.text[start - 1 : start], end, self.text):
+        if self.has_prices and _is_between_prices(
+            content, self.text[start - 1 : start], end, self.text
+        ):
             return None
         return Formula(start + 1, end - 1, False, (start, end))
 
@@ -73,4 +75,6 @@ def _is_between_prices(content: str, before: str, end: int, text: str) -> bool:
         return is_spaced or content[0].isdigit()
     if before.isdigit() and content[0] in " ,.":
         return True
-    return (is_spaced or content[0].isdigit()) and "\\" not in content and bool(_WORDS.search(content))
+    return (
+        (is_spaced or content[0].isdigit()) and "\\" not in content and bool(_WORDS.search(content))
+    )

@@ -19,6 +19,7 @@ FORMATS = {
     ".ipynb": "notebook", ".txt": "text", ".docx": "word",
 }  # fmt: skip
 _TEXT_FORMATS = ("markdown", "latex", "text", "notebook")
+_MAY_BE_PASTED = re.compile(r"\\[a-z]|[\^=]")
 _IS_LATEX = re.compile(r"^\s*\\(?:documentclass|begin\{document\}|section|chapter)\b", re.M)
 
 
@@ -63,11 +64,10 @@ def _sources(text: str, format: str) -> list[Source]:
     if format == "notebook":
         return _cells(text)
     source = markdown.scan(text, has_indented_code=format == "markdown")
-    if not source.formulas and (format == "text" or "\\" in source.visible):
+    if not source.formulas and _MAY_BE_PASTED.search(source.visible):
         from derive.checker.scanners import katex
 
-        if re.search(r"\\[a-z]|[\^=]", text):
-            return [katex.scan(text if format == "text" else source.visible)]
+        return [katex.scan(source)]
     return [source]
 
 

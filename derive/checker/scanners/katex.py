@@ -5,6 +5,7 @@ import unicodedata
 from itertools import accumulate
 from typing import NamedTuple
 
+from derive import limits
 from derive.checker.scanners.source import Formula, Source
 from derive.notation.vocabulary import GLYPHS, OPERATOR_COMMANDS, SYNONYMS
 
@@ -20,10 +21,11 @@ class _Glyph(NamedTuple):
     end: int
 
 
-def scan(text: str) -> Source:
-    source = Source(text)
+def scan(source: Source) -> Source:
+    text = source.visible
     for line in re.finditer(r".+", text):
-        source.formulas += _formulas(text, *line.span())
+        if len(line.group()) <= limits.PASTED_LINE:
+            source.formulas += _formulas(text, *line.span())
     return source
 
 
@@ -78,7 +80,9 @@ def _copy_length(text: str, glyphs: list[_Glyph], totals: list[int], k: int) -> 
             continue
         middle, end = glyphs[k + length - 1].end, glyphs[k + 2 * length - 1].end
         shown, typed = text[glyphs[k].start : middle], text[middle:end]
-        is_prose = typed.replace(" ", "").isalpha() and (length > 2 or text[end : end + 1].isalpha())
+        is_prose = typed.replace(" ", "").isalpha() and (
+            length > 2 or text[end : end + 1].isalpha()
+        )
         if not is_prose and not _MARKUP.search(shown) and not text[end : end + 1].isdigit():
             return length
     return 0

@@ -16,7 +16,9 @@ _MARK = re.compile(
     re.MULTILINE,
 )
 _MATH_FENCE = re.compile(r"\s*(?:math|\{math\}.*|\{=(?:la)?tex\}|katex)\s*")
-_PROSE_FENCE = re.compile(r"\s*\{(?:prf:\w+|note|tip|hint|admonition|dropdown|theorem|proof|exercise|solution)\b.*")
+_PROSE_FENCE = re.compile(
+    r"\s*\{(?:prf:\w+|note|tip|hint|admonition|dropdown|theorem|proof|exercise|solution)\b.*"
+)
 _OPTIONS = re.compile(r"(?:\n[ \t]*:\w+:.*)*")
 _LIST_ITEM = re.compile(r"[ \t]*(?:[-*+:]|\(?\w{1,3}[.)]|!!!|\?\?\?)[ \t]")
 _QUOTE_MARKS = re.compile(r"(?<=\n)[ \t]*(?:>[ \t]?)+")

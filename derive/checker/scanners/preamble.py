@@ -91,7 +91,9 @@ def _parents(path: Path) -> list[Path]:
                 return [other]
     # With no main file in sight, a neighbour that does little but define macros is our best guess.
     nearby = sorted(path.parent.glob("*.tex")) + sorted(path.parent.glob("*.sty"))
-    return [other for other in nearby[: limits.INCLUDED_FILES] if other != path and _only_defines(other)]
+    return [
+        other for other in nearby[: limits.INCLUDED_FILES] if other != path and _only_defines(other)
+    ]
 
 
 def _only_defines(path: Path) -> bool:

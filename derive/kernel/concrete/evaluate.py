@@ -193,9 +193,15 @@ class Scope:
 
     def call(self, node: Node) -> Value:
         """An unknown function is some smooth function, different for each name."""
-        if node.text in ("[#]_{#}", "[#]_{#,#}") and isinstance(whole := self.value(node.args[0]), Matrix):
+        if node.text in ("[#]_{#}", "[#]_{#,#}") and isinstance(
+            whole := self.value(node.args[0]), Matrix
+        ):
             return _entry(whole, [plain(self.value(index)) for index in node.args[1:]])
-        args = {(j, k): entry for j, arg in enumerate(node.args) for k, entry in enumerate(entries(self.value(arg)))}
+        args = {
+            (j, k): entry
+            for j, arg in enumerate(node.args)
+            for k, entry in enumerate(entries(self.value(arg)))
+        }
         if self.instance.data is not None:
             raise Missing(node.text)
         self.instance.spend(8)
@@ -305,7 +311,12 @@ class Scope:
             else self.value(end)
             for end in (over.args if over.kind == "list" else (over,))
         ]
-        if self.instance.arithmetic == "quadrature" and over.kind == "list" and ends and node.kind != "prod":
+        if (
+            self.instance.arithmetic == "quadrature"
+            and over.kind == "list"
+            and ends
+            and node.kind != "prod"
+        ):
             return (series if node.kind == "sum" else quadrature)(integrand, *ends)
         # Any weighted sum over a few points obeys every law that comes from linearity.
         self.instance.is_model = True

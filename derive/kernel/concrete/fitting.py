@@ -31,8 +31,12 @@ def holds(scope: Scope, statement: Node) -> bool:
         return all(results) if statement.kind == "and" else any(results)
     left, right = map(scope.value, statement.args)
     sign = statement.text
-    if scope.instance.is_approximate and all(abs(a + -b) < _UNRESOLVED for a, b in _pairs(left, right)):
+    if scope.instance.is_approximate and all(
+        abs(a + -b) < _UNRESOLVED for a, b in _pairs(left, right)
+    ):
         right = left
+    if scope.instance.cells and not scope.instance.rough and _is_too_close(left, right):
+        raise Undefined
     if sign in DEFINITE:
         gap = plus((left, -right) if "succ" in sign else (right, -left))
         return is_definite(gap, not sign.endswith("eq"))
@@ -43,6 +47,16 @@ def holds(scope: Scope, statement: Node) -> bool:
     if sign not in ("=", r"\ne"):
         raise Unsupported("an order between matrices")
     return any(compare(a, b) for a, b in _pairs(left, right)) == (sign != "=")
+
+
+def _is_too_close(left: Value, right: Value) -> bool:
+    """Cancellation can leave a gap this small between equal things, so it shows nothing."""
+    gaps = [
+        a + -b
+        for a, b in zip(entries(left), entries(right))
+        if not (is_exact(a) and is_exact(b)) and compare(a, b)
+    ]
+    return bool(gaps) and all(abs(gap) < _UNRESOLVED for gap in gaps)
 
 
 def _pairs(left: Value, right: Value) -> list[tuple[Value, Value]]:
@@ -105,10 +119,18 @@ def fit(instance: Instance) -> None:
     if setting.equations:
         _solve(instance)
     broken = _first_broken(instance)
-    if broken is not None and broken.text in ORDER and instance.seed and not broken.has("idx", *MOMENTS):
+    if (
+        broken is not None
+        and broken.text in ORDER
+        and instance.seed
+        and not broken.has("idx", *MOMENTS)
+    ):
         # Few draws meet a bound such as 3q > 240, so solve for a point just inside it.
         margin = num(Fraction(instance.seed, 4) * (1 if broken.text in (">", r"\ge") else -1))
-        instance.equations = [*setting.equations, rel(broken.args[0], "=", add(broken.args[1], margin))]
+        instance.equations = [
+            *setting.equations,
+            rel(broken.args[0], "=", add(broken.args[1], margin)),
+        ]
         _solve(instance)
         broken = _first_broken(instance)
     if broken is not None:
@@ -135,6 +157,9 @@ def _column(instance: Instance, cell: Cell, step: Value, residuals: list[Value])
         instance.cells[cell] = before
     if len(moved) != len(residuals):
         raise Undefined
+    # Eliminating with this column takes work that grows with the length of its fractions.
+    bits = max((value.denominator.bit_length() for value in moved if is_exact(value)), default=0)
+    instance.spend(len(moved) ** 2 * (1 + bits // 16))
     return [
         plus((new, -old)) * (1 / step if step != 1 else 1)
         for new, old in zip(moved, residuals, strict=True)
@@ -175,7 +200,10 @@ def _settle_values(instance: Instance) -> set[str]:
     """An equation such as `x = 0` needs no solving."""
     setting, settled = instance.setting, set()
     for name, value in (equation.args for equation in setting.equations):
-        is_plain = name.kind == "sym" and name.text not in (*setting.random, *setting.shapes.assigned)
+        is_plain = name.kind == "sym" and name.text not in (
+            *setting.random,
+            *setting.shapes.assigned,
+        )
         if is_plain and not value.names and not value.has("call"):
             instance.cells[name.text, (), None] = Scope(instance, {}, None).value(value)
             settled.add(name.text)
@@ -192,7 +220,9 @@ def _solve(instance: Instance) -> None:
     instance.random.shuffle(names)
     # A symbol that stands alone on one side is the natural one to solve for.
     alone = {
-        setting.entries.get(side.text, side.text) for e in setting.equations for side in e.args
+        setting.entries.get(side.text, side.text)
+        for e in (*setting.equations, setting.claim)
+        for side in e.args
     }
     fixed = settled | setting.integers | {choice.args[0].args[0].text for choice in setting.choices}
     cells = [
@@ -200,7 +230,9 @@ def _solve(instance: Instance) -> None:
     ]
     cells.sort(key=lambda cell: (cell[0] not in alone, names.index(cell[0])))
     chosen: dict[Cell, list[Value]] = {}
-    bounded = {fact.args[0].text for fact in setting.inequalities if fact.text in (">", "<", r"\ne")}
+    bounded = {
+        fact.args[0].text for fact in setting.inequalities if fact.text in (">", "<", r"\ne")
+    }
     curved = []
     for cell in cells[:_MOST_CELLS]:
         column = _linear_column(instance, cell, residuals)

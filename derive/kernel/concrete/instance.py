@@ -99,7 +99,9 @@ class Instance:
         setting = self.setting
         setting.evaluated += work
         most = limits.EVALUATION_WORK * setting.effort
-        if (self.work > most or setting.evaluated > _INSTANCES_OF_WORK * most) and self.data is None:
+        if (
+            self.work > most or setting.evaluated > _INSTANCES_OF_WORK * most
+        ) and self.data is None:
             raise LimitError(
                 f"evaluating passes the limit of {limits.EVALUATION_WORK:,} operations"
             )

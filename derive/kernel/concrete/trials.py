@@ -1,7 +1,6 @@
 """Try a claim on many instances, and describe one on which it fails."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import cycle, islice
 
 from derive.errors import LimitError
@@ -15,14 +14,21 @@ from derive.kernel.setting import Setting
 from derive.kernel.verdict import Counterexample
 from derive.meaning.names import without_index
 from derive.notation.latex import latex
-from derive.notation.tree import Node, sub, sym, symbols
+from derive.notation.tree import Node, sym, symbols
 
 VARIED = (
     styles.WHOLE, styles.POSITIVE, styles.UNIT, styles.BROKEN, styles.SPREAD, styles.WIDE,
     styles.UNIT, styles.TINY,
 )  # fmt: skip
 GENTLE = (styles.MILD, styles.UNIT, styles.MILD, styles.BROKEN)
-GLANCING = (styles.NEAR_ONE, styles.BELOW_ONE, styles.NEAR_ONE, styles.MILD, styles.POSITIVE, styles.WHOLE)
+GLANCING = (
+    styles.NEAR_ONE,
+    styles.BELOW_ONE,
+    styles.NEAR_ONE,
+    styles.MILD,
+    styles.POSITIVE,
+    styles.WHOLE,
+)
 _SIMPLE = (
     styles.SMALLEST,
     styles.SMALLEST,
@@ -35,7 +41,10 @@ NO_VALUE = (Undefined, OverflowError, ZeroDivisionError, ValueError)
 
 
 def trials(
-    setting: Setting, attempts: int, order: Sequence[Style] = VARIED, arithmetic: Arithmetic = "exact"
+    setting: Setting,
+    attempts: int,
+    order: Sequence[Style] = VARIED,
+    arithmetic: Arithmetic = "exact",
 ) -> Iterator[tuple[Instance, bool]]:
     """Instances that satisfy the facts and give the claim a value, each with whether it holds."""
     for seed, style in enumerate(islice(cycle(order), attempts)):

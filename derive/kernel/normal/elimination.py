@@ -29,7 +29,10 @@ class Eliminator:
         if not equations:
             return
         present = {part for goal in goals for atom in goal.atoms() for part in atom.parts}
-        equation = min(equations, key=lambda e: (not _is_value(e), not _is_termwise(e), present.isdisjoint(e.atoms())))
+        equation = min(
+            equations,
+            key=lambda e: (not _is_value(e), not _is_termwise(e), present.isdisjoint(e.atoms())),
+        )
         rest = [other for other in equations if other is not equation]
         moves = (
             self._matrix_moves(equation) if equation.has_words else self._moves(equation, present)
@@ -71,7 +74,13 @@ class Eliminator:
         # An equation that holds for every index can only be solved for something indexed.
         is_termwise = _is_termwise(equation)
         pivots.sort(
-            key=lambda p: (p[0].name in counts, is_termwise and not p[0].args, p[1].number is None, p[0] not in present, -p[0])
+            key=lambda p: (
+                p[0].name in counts,
+                is_termwise and not p[0].args,
+                p[1].number is None,
+                p[0] not in present,
+                -p[0],
+            )
         )
         usable = ((a, c, r) for a, c, r in pivots if self._is_nonzero(c))
         for _, (atom, coefficient, rest) in zip(range(2), usable, strict=False):
@@ -165,13 +174,20 @@ class Eliminator:
 
 
 def _is_termwise(equation: Poly) -> bool:
-    return any(part.name.startswith("#") for atom in equation.atoms() if not atom.height for part in atom.parts)
+    return any(
+        part.name.startswith("#")
+        for atom in equation.atoms()
+        if not atom.height
+        for part in atom.parts
+    )
 
 
 def _is_value(equation: Poly) -> bool:
     """Whether it sets one symbol to a number."""
     varying = [powers for powers, word in equation.terms if powers or word]
-    return len(varying) == 1 and [(atom.args, exponent) for atom, exponent in varying[0]] == [((), 1)]
+    return len(varying) == 1 and [(atom.args, exponent) for atom, exponent in varying[0]] == [
+        ((), 1)
+    ]
 
 
 def _is_curved(equation: Poly) -> bool:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
+from derive import limits
+from derive.errors import LimitError
 from derive.kernel.normal.poly import ONE, ZERO, Algebra, Poly, constant, product
 from derive.kernel.normal.powers import cancelled, exp, magnitude, reciprocal
 from derive.kernel.verdict import Unsupported
@@ -35,8 +37,8 @@ def sine(algebra: Algebra, angle: Poly) -> Poly:
 def gamma(algebra: Algebra, poly: Poly) -> Poly:
     """Written as a factorial with no whole number added, times what the shift takes out."""
     shift = math.floor(poly.offset - 1)
-    if abs(shift) > 5000 or (abs(shift) > 30 and poly.number is None):
-        raise Unsupported("a factorial past the limit of 5,000")
+    if abs(shift) > limits.FACTORIAL or (abs(shift) > 30 and poly.number is None):
+        raise LimitError(f"a factorial passes the limit of {limits.FACTORIAL:,}")
     core = poly - constant(shift + 1)
     if not core:
         if shift < 0:
