@@ -23,7 +23,7 @@ from derive.notation.tree import MOMENTS, Node, fresh, joined, power, rel, sym, 
 from derive.solver.algebra.linearity import totals_of
 from derive.solver.algebra.powers import separated
 from derive.solver.algebra.terms import Algebra
-from derive.solver.derivation import Phrase, Section, Step, say, steps_of
+from derive.solver.derivation import Part, Phrase, Section, Step, say, steps_of
 from derive.solver.input.problem import Problem
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ _SQUARED = re.compile(r"(.*)\^\{2\}(.*)")
 class Stuck(Exception):
     """A strategy cannot go on. It carries the reason, in words for the reader."""
 
-    def __init__(self, template: str, *parts: Node | str | Phrase) -> None:
+    def __init__(self, template: str, *parts: Part) -> None:
         super().__init__(template)
         self.reason = say(template, *parts)
 
@@ -102,7 +102,7 @@ class Board:
 
     # Writing.
 
-    def section(self, title: str, *parts: Node | Phrase) -> None:
+    def section(self, title: str, *parts: Part) -> None:
         self.sections.append(Section(say(title, *parts)))
 
     def remark(self, phrase: Phrase) -> None:

@@ -9,7 +9,7 @@ from derive.kernel.concrete.instance import Data
 from derive.kernel.data import Calculator
 from derive.meaning.context import Context
 from derive.meaning.names import without_index
-from derive.notation.tree import Node, sub, substitute, sym, symbols
+from derive.notation.tree import ZERO, Node, sub, substitute, sym, symbols
 from derive.solver.algebra.terms import Algebra, degree
 from derive.solver.derivation import Derivation, Figure, Point, say
 from derive.solver.input.problem import Problem
@@ -87,41 +87,36 @@ class _Drawing:
 
         return value
 
-    def fitted_curve(self, optimum: tuple[float, ...]) -> Figure | None:
-        """For a squared residual in two columns of data, one of which is the response."""
+    def _regression(self) -> tuple[Node, Node, Node] | None:
+        """A squared residual in two columns of data, its predictor, and its response."""
         names = {name for unknown in self.unknowns for name in unknown.names}
         squares = (
-            n.args[0]
-            for n in self.problem.formula.walk()
-            if n.kind == "pow" and n.args[1].text == "2"
+            n for n in self.problem.formula.walk() if n.kind == "pow" and n.args[1].text == "2"
         )
         residual = next(
-            (node for node in squares if node.names & names and node.kind == "add"), None
+            (n.args[0] for n in squares if n.names & names and n.args[0].kind == "add"), ZERO
         )
-        members = (
-            [s for s in symbols(residual) if isinstance(self.data.values.get(s.text), Column)]
-            if residual
-            else []
+        members = [s for s in symbols(residual) if isinstance(self.data.values.get(s.text), Column)]
+        if len(members) != 2 or members[0].text == members[1].text:
+            return None
+        algebra = Algebra(self.problem.context)
+        terms = [algebra.built(term).names for term in algebra.expand(residual)]
+        fitted = {name for own in terms if own & names for name in own}
+        predictor, response = sorted(members, key=lambda member: member.text not in fitted)
+        is_plain = predictor.text in fitted and response.text not in fitted
+        return (
+            (residual, predictor, response)
+            if is_plain and degree(residual, {response.text}) == 1
+            else None
         )
-        if residual is None or len(members) != 2 or members[0].text == members[1].text:
+
+    def fitted_curve(self, optimum: tuple[float, ...]) -> Figure | None:
+        if (found := self._regression()) is None:
             return None
-        algebra, letters = Algebra(self.problem.context), [sym("~x"), sym("~y")]
-        alone = [
-            m
-            for m in members
-            if all(
-                not algebra.built(t).names & names
-                for t in algebra.expand(residual)
-                if m.text in algebra.built(t).names
-            )
-        ]
-        if len(alone) != 1:
-            return None
-        response, predictor = alone[0], next(member for member in members if member != alone[0])
-        plain = substitute(residual, dict(zip((predictor, response), letters, strict=True)))
-        gap = self.function(plain, *letters)
-        if degree(plain, {"~y"}) != 1:
-            return None
+        (residual, predictor, response), letters = found, (sym("~x"), sym("~y"))
+        gap = self.function(
+            substitute(residual, dict(zip((predictor, response), letters))), *letters
+        )
 
         def fit(x: float) -> float | None:
             at_zero, at_one = gap(*optimum, x, 0.0), gap(*optimum, x, 1.0)

@@ -21,6 +21,11 @@ _FUNCTIONS = {
     "ceil": "ceiling",
     "arcsin": "asin",
 }
+_OPERATORS = {
+    "sum": "Sum", "prod": "Product", "int": "Integral", "deriv": "Derivative", "at": "Subs",
+    "expect": "Expectation", "var": "Variance", "cov": "Covariance",
+    "transpose": "Transpose", "inverse": "Inverse", "trace": "Trace", "det": "Determinant",
+}  # fmt: skip
 
 
 def to_sympy(node: Node, context: Context) -> Any:
@@ -65,36 +70,24 @@ class _Exporter:
                 if kind == "identity"
                 else sympy.OneMatrix(self.size(node.text), 1)
             )
+        if kind in ("sum", "prod", "int"):
+            variable, over, body = node.args
+            limits = tuple(map(self.convert, (variable, *over.args)))
+            return getattr(sympy, _OPERATORS[kind])(self.convert(body), limits)
         if kind in MOMENTS:
             from sympy import stats
 
-            operator = {
-                "expect": stats.Expectation,
-                "var": stats.Variance,
-                "cov": stats.Covariance,
-            }[kind]
-            return operator(*map(self.convert, (*node.args[:-1], *node.args[-1].args[:1])))
-        if kind in ("sum", "prod", "int"):
-            operator = {"sum": sympy.Sum, "prod": sympy.Product, "int": sympy.Integral}[kind]
-            return operator(
-                self.convert(node.args[2]),
-                tuple(map(self.convert, (node.args[0], *node.args[1].args))),
-            )
-        args = [self.convert(arg) for arg in node.args]
+            parts = (*node.args[:-1], *node.args[-1].args[:1])
+            return getattr(stats, _OPERATORS[kind])(*map(self.convert, parts))
+        return self._application(node, [self.convert(arg) for arg in node.args])
+
+    def _application(self, node: Node, args: list[Any]) -> Any:
         if entry := re.fullmatch(r"\(#\)_\{(\d+)\}", node.text):
             return sympy.matrices.expressions.matexpr.MatrixElement(args[0], int(entry[1]) - 1, 0)
-        if kind == "call":
-            return sympy.Function(_name(node.text.partition("(")[0]))(*args)
-        if kind == "at":
-            return sympy.Subs(*args)
-        named = {
-            "transpose": "Transpose",
-            "inverse": "Inverse",
-            "trace": "Trace",
-            "det": "Determinant",
-            "deriv": "Derivative",
-        }
-        return getattr(sympy, named.get(kind) or _FUNCTIONS.get(node.text, node.text))(*args)
+        name = _OPERATORS.get(node.kind) or _FUNCTIONS.get(node.text, node.text)
+        if node.kind == "call" or not hasattr(sympy, name):
+            return sympy.Function(_name(node.text.partition("(")[0] or node.kind))(*args)
+        return getattr(sympy, name)(*args)
 
     def _product(self, parts: list[Any]) -> Any:
         if not any(part.is_Matrix for part in parts):

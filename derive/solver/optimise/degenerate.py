@@ -158,7 +158,7 @@ def on_data(example: Example, goal: Goal, hessian: Node, slope: Node) -> Ending:
 
 def in_general(board: Board, goal: Goal, hessian: Node, slope: Node) -> Ending:
     if goal.is_stage:
-        raise Stuck("the objective is not strictly {} in {}", goal.curved, say("{}", goal.unknowns))
+        raise Stuck("the objective is not strictly {} in {}", goal.curved, goal.unknowns)
     example = Example(board, Calculator(Data()))
     board.unbox()
     if not hessian.names | slope.names:

@@ -116,7 +116,9 @@ class Example:
         given = [
             s for s in board.problem.parameters if s.text in data.values and s.text not in counts
         ]
-        given.sort(key=lambda symbol: (len(letter_of(symbol.text)) > 1, symbol.text))
+        given.sort(
+            key=lambda symbol: (len(letter := letter_of(symbol.text)), letter, len(symbol.text))
+        )
         listings = {sym(without_index(s.text)): _listing(data.values[s.text]) for s in given}
         shown = [equal(name, listing) for name, listing in listings.items() if listing]
         reason = say("The data, as equally likely outcomes." if data.outcomes else "The data.")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from derive.meaning.context import Definition
-from derive.meaning.definitions import expand
 from derive.notation.tree import (
     MOMENTS,
     ONE,
@@ -103,57 +102,38 @@ class System:
     def is_definite(self, solution: Solution) -> bool:
         board, goal = self.board, self.goal
         if len(goal.unknowns) == 1:
-            curvature = board.algebra.built(
-                board.algebra.multiply([self.scale], [self._pivot(solution, 0)])[0]
-            )
-            if board.sign(curvature) != goal.sign:
-                return False
-            formula = extend(equal(goal.partial(*goal.unknowns * 2), curvature), goal.sign, ZERO)
-            board.show(
-                formula,
-                "second-derivative",
-                say(
-                    "The second derivative is {} everywhere, so {}.", goal.signed, conclusion(goal)
-                ),
-            )
-            return True
-        self.symbol = name_hessian(board, goal)
-        shown = self._scaled(solution.matrix or self.coefficients)
+            return self._by_second_derivative(solution)
+        self.symbol = symbol = name_hessian(board, goal)
+        names = goal.unknowns if len(goal.unknowns) < 4 else "the unknowns"
+        reason = again(self.slopes) + say(". The Hessian does not depend on {}.", names)
         board.show(
-            equal(self.symbol, shown),
-            "hessian",
-            again(self.slopes)
-            + say(
-                ". The Hessian does not depend on {}.",
-                goal.unknowns if len(goal.unknowns) < 4 else "the unknowns",
-            ),
+            equal(symbol, self._scaled(solution.matrix or self.coefficients)), "hessian", reason
         )
-        if (
-            len(goal.unknowns) == 2
-            and solution.step
-            and solution.step.formula.kind == "and"
-            and self.coefficients.args[0].args[1] != ZERO
-        ):
-            is_shown = self._by_pivots(self.symbol, solution)
+        if solution.matrix is not None:
+            is_shown = self._by_squares(symbol, solution.matrix)
+            is_shown = is_shown or by_minors(board, goal, symbol, self.matrix, may_assume=True)
+        elif len(goal.unknowns) == 2 and self.coefficients.args[0].args[1] != ZERO:
+            is_shown = self._by_pivots(symbol, solution)
         else:
-            is_shown = solution.matrix is not None and self._by_squares(
-                self.symbol, solution.matrix
-            )
-            is_shown = is_shown or by_minors(
-                board, goal, self.symbol, self.matrix, may_assume=solution.matrix is not None
-            )
+            is_shown = by_minors(board, goal, symbol, self.matrix)
         if is_shown:
+            template = "So {} is {} definite everywhere, {} is strictly {}, and {}."
             board.remark(
-                say(
-                    "So {} is {} definite everywhere, {} is strictly {}, and {}.",
-                    self.symbol,
-                    goal.signed,
-                    sym(goal.name),
-                    goal.curved,
-                    conclusion(goal),
-                )
+                say(template, symbol, goal.signed, sym(goal.name), goal.curved, conclusion(goal))
             )
         return is_shown
+
+    def _by_second_derivative(self, solution: Solution) -> bool:
+        board, goal = self.board, self.goal
+        bend = board.algebra.build(board.algebra.multiply([self.scale], [self._pivot(solution, 0)]))
+        if board.sign(bend) != goal.sign:
+            return False
+        claim = extend(equal(goal.partial(*goal.unknowns * 2), bend), goal.sign, ZERO)
+        reason = say(
+            "The second derivative is {} everywhere, so {}.", goal.signed, conclusion(goal)
+        )
+        board.show(claim, "second-derivative", reason)
+        return True
 
     def _pivot(self, solution: Solution, position: int) -> Term:
         algebra = self.board.algebra
@@ -186,14 +166,10 @@ class System:
         written = algebra.build(
             algebra.multiply(square, [algebra.as_factor(algebra.collect(crossed))])
         )
-        spreads = (
-            {
-                name: expand(name, [d for d in board.context.definitions if d.head == name])
-                for name, _ in solution.centring.spreads.values()
-            }
-            if solution.centring
-            else {}
+        names = (
+            [name for name, _ in solution.centring.spreads.values()] if solution.centring else []
         )
+        spreads = {d.head: d.body for d in board.context.definitions if d.head in names}
         chain = equal(
             Node("det", (symbol,)), written, determinant, substitute(determinant, spreads)
         )

@@ -59,7 +59,7 @@ def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
         if not points:
             raise Stuck("no point inside the domain satisfies the first-order conditions")
         list_points(board, full, points, slopes, len(points) == 1)
-        board.section("Is it a {}?" if len(points) == 1 else "Which is the {}?", [goal.kind])
+        board.section("Is it a {}?" if len(points) == 1 else "Which is the {}?", goal.kind)
         if points[1:]:
             with board.attempt([]):
                 return _by_comparing(board, goal, points, constraints)

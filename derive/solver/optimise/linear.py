@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from derive.meaning.context import Shape
 from derive.notation.tree import (
     ONE,
     ZERO,
@@ -14,18 +13,18 @@ from derive.notation.tree import (
     joined,
     matrix,
     mul,
+    num,
     power,
     rel,
     size,
     substitute,
-    transpose,
 )
-from derive.solver.algebra.linearity import body_of, difference, flattened, single, with_body
+from derive.solver.algebra.linearity import difference, flattened, single
 from derive.solver.algebra.terms import Algebra, Term, negated
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.centring import Centring, with_covariances
-from derive.solver.optimise.goal import Equation, Point
+from derive.solver.optimise.goal import Equation, Goal, Point, settle
 from derive.solver.optimise.wording import provided
 
 WIDEST_MATRIX = 4
@@ -217,24 +216,17 @@ class LinearSolver:
 
     def _substituted(self, equation: Equation, isolated: Step, unknown: Node) -> Equation:
         board, algebra, centring = self.board, self.algebra, self.solution.centring
-        sides, reason = (
-            list(equation.formula.args),
-            say("Substitute {} into {}", isolated, equation.cited),
-        )
+        formula, reason = equation.formula, say("Substitute {} into {}", isolated, equation.cited)
         if centring:
-            sides = [algebra.build(centring.in_means(algebra.terms(side))) for side in sides]
-            summed = next(
-                (c for c in centring.means if equation.formula.contains(centring.summed(c))), None
+            totals = (t for t in map(centring.summed, centring.means) if formula.contains(t))
+            for total in list(totals)[:1]:
+                multiple = algebra.build(centring.in_means([single(total)]))
+                reason += say(", using {}", equal(total, multiple))
+            formula = formula.map(
+                lambda side: algebra.build(centring.in_means(algebra.terms(side)))
             )
-            if summed is not None:
-                total = centring.summed(summed)
-                reason += say(
-                    ", using {}", equal(total, algebra.build(centring.in_means([single(total)])))
-                )
-        formula = substitute(rel(sides[0], "=", sides[1]), {isolated.left: isolated.right})
-        step = board.show(
-            formula, "substitute", [*reason, "."], [isolated.formula, equation.formula]
-        )
+        formula = substitute(formula, {isolated.left: isolated.right})
+        step = board.show(formula, "substitute", [*reason, "."], [isolated, equation.formula])
         divisor = algebra.as_factor(algebra.terms(self.solution.pivots[0]))
         has_fraction = not centring and bool(divisor.factors)
         terms = algebra.terms(
@@ -267,80 +259,44 @@ class LinearSolver:
     def _by_matrix(self, equations: list[Equation], rows: list[Row]) -> None:
         board, count = self.board, str(len(rows))
         vector, (left, right) = column(self.unknowns), self.as_matrices(rows)
-        is_wide = len(rows) > WIDEST_MATRIX
-        definitions = _outer_products(board, left, right) if is_wide else []
-        if definitions:
-            left, right = definitions.pop(), definitions.pop()
-        shape: Shape = (count, count)
-        square, known = (
-            board.name(left, "A", "M", "G", shape=shape),
-            board.name(right, "b", "c", "d", "q", shape=(count, "1")),
+        square = board.name(left, "A", "M", "G", shape=(count, count))
+        known = board.name(right, "b", "c", "d", "q", shape=(count, "1"))
+        reason = say(
+            "Gather the coefficients into a matrix, and the right-hand sides into a vector."
         )
-        board.given(
-            joined("and", [*definitions, equal(square, left), equal(known, right)]),
-            "name",
-            say("Gather the coefficients into a matrix, and the right-hand sides into a vector."),
-        )
-        system = board.show(
-            equal(mul(square, vector), known),
-            "matrix-form",
-            say(
-                "Set each derivative to zero, and split the sums. That is one matrix equation."
-                if is_wide
-                else "The equations are then one matrix equation."
-            ),
-            [e.formula for e in equations],
-        )
-        determinant = Node("det", (square,))
-        if not left.names and board.sign(determinant) == "=":
+        board.given(joined("and", [equal(square, left), equal(known, right)]), "name", reason)
+        reason = say("The first-order conditions are then one matrix equation.")
+        using = [equation.formula for equation in equations]
+        system = board.show(equal(mul(square, vector), known), "matrix-form", reason, using)
+        if not left.names and board.sign(Node("det", (square,))) == "=":
             raise Singular
-        condition = rel(determinant, r"\ne", ZERO)
         solved = mul(power(square, -1), known)
-        reason = say("Multiply on the left by {}", power(square, -1)) + (
-            say(", **provided {}**.", condition) if left.names else ["."]
-        )
-        formula = equal(vector, solved)
-        # This holds for any invertible matrix and any vector, so it is judged in general.
-        letter = board.fresh(r"\xi", r"\zeta", shape=(count, "1"))
+        self.solution.step = self._invert(system, equal(vector, solved), bool(left.names))
+        self.solution.matrix, self.solution.point = square, entries_of(solved, self.unknowns)
+
+    def _invert(self, system: Step, formula: Node, has_symbols: bool) -> Step:
+        """This holds for any invertible matrix and any vector, so it is judged in general."""
+        board, (square, vector) = self.board, system.left.args
+        letter = {vector: board.fresh(r"\xi", r"\zeta", shape=(str(len(vector.args)), "1"))}
         general = replace(board.context, definitions=(), facts=())
         verdict = board.judge(
-            substitute(formula, {vector: letter}),
-            [substitute(system.formula, {vector: letter})],
-            general,
+            substitute(formula, letter), [substitute(system.formula, letter)], general
         )
         if not verdict.confirmed:
             raise Stuck("we could not confirm {}", formula)
-        self.solution.step = board.write(formula, "invert", reason, verdict, self.boxed)
-        board.provisos += [condition] if left.names else []
-        self.solution.matrix = square
-        self.solution.point = {
-            u: Node("call", (solved,), ENTRY.format(k)) for k, u in enumerate(self.unknowns, 1)
-        }
+        condition = rel(Node("det", (square,)), r"\ne", ZERO)
+        board.provisos += [condition] * has_symbols
+        reason = say("Multiply on the left by {}", power(square, -1))
+        reason += say(", **provided {}**.", condition) if has_symbols else ["."]
+        return board.write(formula, "invert", reason, verdict, self.boxed)
 
 
-def _outer_products(board: Board, left: Node, right: Node) -> list[Node]:
-    """A wide matrix of sums of products as one sum: a definition, the right side and the left."""
-    algebra = board.algebra
-    top, last = left.args[0].args, left.args[-1].args[-1]
-    operator = next((node for node in last.walk() if node.kind in ("sum", "expect")), None)
-    if operator is None:
-        return []
+def entries_of(vector: Node, unknowns: Sequence[Node]) -> Point:
+    return {u: Node("call", (vector,), ENTRY.format(k)) for k, u in enumerate(unknowns, 1)}
 
-    def inside(entry: Node) -> Node:
-        return next((body_of(node) for node in entry.walk() if node.kind == operator.kind), ONE)
 
-    weight = inside(top[0])
-    entries = column(algebra.tidy(Node("div", (inside(entry), weight))) for entry in top)
-    response = algebra.tidy(Node("div", (inside(right.args[0].args[0]), weight)))
-    letter = board.fresh("z", "u", "s")
-    vector = (
-        Node("idx", operator.args[:1], letter.text + "_{#}") if operator.kind == "sum" else letter
-    )
-    board.declare(vector, (str(len(top)), "1"))
-    board.define(vector, entries)
-    weights = [weight] * (weight != ONE)
-    outer = with_body(operator, mul(*weights, vector, transpose(vector)))
-    moments = with_body(operator, mul(*weights, response, vector))
-    if board.proves(equal(outer, left)) and board.proves(equal(moments, right)):
-        return [equal(vector, entries), moments, outer]
-    return []
+def settle_entries(board: Board, goal: Goal, point: Point) -> None:
+    """From here on, each optimum's symbol stands for its entry of the solved vector."""
+    for position, (unknown, entry) in enumerate(point.items()):
+        unit = matrix([[num(int(k == position)) for k in range(len(point))]])
+        settle(board, goal, {unknown: mul(unit, entry.args[0])})

@@ -235,7 +235,7 @@ class VectorProblem:
     def second_order(self, hessian: Node, definite: Step | None, where: str = "") -> None:
         board, goal = self.board, self.goal
         if not goal.is_stage:
-            board.section("Is it a {}?", [goal.kind])
+            board.section("Is it a {}?", goal.kind)
         reason = say(
             "The Hessian is constant and{} {} definite. So {} is strictly {}{}, and {}.",
             say(", by {},", definite) if definite else "",

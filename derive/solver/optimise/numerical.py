@@ -47,7 +47,7 @@ def impose(board: Board, goal: Goal, slopes: Sequence[Step]) -> None:
     )
     board.write(conditions, "set-to-zero", reason, Verdict("given"))
     board.box_last()
-    board.section("Is a solution a {}?", [goal.kind])
+    board.section("Is a solution a {}?", goal.kind)
 
 
 def say_if_global(board: Board, goal: Goal, is_curved: bool) -> None:

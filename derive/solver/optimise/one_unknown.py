@@ -184,7 +184,7 @@ class _Line:
             board.require(equal(put(self.slope.right, {self.unknown: root}), ZERO))
             if not goal.is_stage:
                 board.box_last()
-                board.section("Is it a {}?", [goal.kind])
+                board.section("Is it a {}?", goal.kind)
             if shape := curvature.strictly(board, goal, [self.slope]):
                 held = say(" in {}", self.unknown) if goal.held else ""
                 board.remark(say("So {}{}, and {}.", shape, held, conclusion(goal)))

@@ -69,48 +69,33 @@ def split_moments(board: Board, goal: Goal) -> Goal:
     algebra = board.algebra
     goal = _separate(board, goal)
     if len(moments) == 1 and (error := shifted_square(board, moments[0])):
-        letter = board.fresh("Z", "W", "U")
-        board.context = replace(board.context, random=board.context.random | {letter.text})
-
-        def split(variable: Node) -> Node:
-            return add(
-                power(Node("expect", (variable, NOTHING)), 2), Node("var", (variable, NOTHING))
-            )
-
-        law = equal(Node("expect", (power(letter, 2), NOTHING)), split(letter))
-        goal = rewrite(
-            board,
-            goal,
-            substitute(goal.body, {moments[0]: split(error)}),
-            "bias-variance",
-            say("Apply {} to {}.", law, equal(letter, error)),
-        )
-        reason = say(
-            "Subtracting a constant shifts the mean by that constant and leaves the variance alone."
-        )
-        return rewrite(board, goal, pushed(algebra, goal.body), "shift", reason)
-    opened = opened_inside(algebra, goal.body, ("expect",))
+        return _bias_and_variance(board, goal, moments[0], error)
     is_square = any(body_of(node).kind == "pow" for node in moments)
-    goal = rewrite(
-        board, goal, opened, "expand", ["Expand the square." if is_square else "Multiply out."]
-    )
+    reason = say("Expand the square." if is_square else "Multiply out.")
+    goal = rewrite(board, goal, opened_inside(algebra, goal.body, ("expect",)), "expand", reason)
+    reason = say("Variance and covariance are linear in each argument, and ignore constants.")
     if all(node.kind == "expect" for node in moments):
-        reason = say(
-            "Linearity of expectation; {} {} not random.",
-            goal.unknowns,
-            "are" if goal.unknowns[1:] else "is",
-        )
-    else:
-        reason = say("Variance and covariance are linear in each argument, and ignore constants.")
-    return rewrite(
-        board,
-        goal,
-        algebra.tidy(
-            pushed(algebra, goal.body), lambda bracket, e: e == 1 and bracket.has(*MOMENTS)
-        ),
-        "linearity",
-        reason,
+        verb = "are" if goal.unknowns[1:] else "is"
+        reason = say("Linearity of expectation; {} {} not random.", goal.unknowns, verb)
+    body = algebra.tidy(pushed(algebra, goal.body), lambda own, e: e == 1 and own.has(*MOMENTS))
+    return rewrite(board, goal, body, "linearity", reason)
+
+
+def _bias_and_variance(board: Board, goal: Goal, moment: Node, error: Node) -> Goal:
+    def split(variable: Node) -> Node:
+        return add(power(Node("expect", (variable, NOTHING)), 2), Node("var", (variable, NOTHING)))
+
+    letter = board.fresh("Z", "W", "U")
+    board.context = replace(board.context, random=board.context.random | {letter.text})
+    law = equal(Node("expect", (power(letter, 2), NOTHING)), split(letter))
+    reason = say("Apply {} to {}.", law, equal(letter, error))
+    goal = rewrite(
+        board, goal, substitute(goal.body, {moment: split(error)}), "bias-variance", reason
     )
+    reason = say(
+        "Subtracting a constant shifts the mean by that constant and leaves the variance alone."
+    )
+    return rewrite(board, goal, pushed(board.algebra, goal.body), "shift", reason)
 
 
 def is_product(board: Board, goal: Goal, is_constrained: bool) -> bool:

@@ -11,7 +11,6 @@ from derive.notation.tree import (
     equal,
     joined,
     mul,
-    num,
     power,
     rel,
     size,
@@ -32,6 +31,7 @@ from derive.solver.optimise.linear import (
     Singular,
     Solution,
     are_coupled,
+    settle_entries,
 )
 from derive.solver.optimise.wording import by_scaling
 
@@ -65,7 +65,7 @@ def solve(board: Board, goal: Goal) -> Ending:
     if not system.is_definite(solution):
         return degenerate.in_general(board, goal, system.matrix, system.slope_at_zero)
     if solution.matrix is not None:
-        _settle_entries(board, goal, point)
+        settle_entries(board, goal, point)
     elif not goal.is_stage:
         with board.attempt([]):
             _optimal_value(board, goal, point, solution)
@@ -87,56 +87,59 @@ def _normal_equations(
 ) -> tuple[list[Equation], list[Row], Term]:
     """Each derivative set to zero and arranged, and the factor by which it exceeds its equation."""
     algebra, optima = board.algebra, goal.optima
-
-    def row(terms: list[Term], divisor: Term) -> Row:
-        return Row.of(
-            algebra, flattened(algebra, algebra.build(algebra.divided(terms, divisor))), optima
-        )
-
     marked = [algebra.terms(goal.marked(slope.right)) for slope in slopes]
     every = [term for terms in marked for term in terms]
     marks = {mark.text for mark in optima}
     common = algebra.common_factor(every, lambda b: not b.names & marks and board.is_positive(b))
-    rows, scale = [row(terms, common) for terms in marked], common
+    rows, scale = [_row(board, goal, terms, common) for terms in marked], common
     if all(own.is_negative(k) for k, own in enumerate(rows)):
         rows, scale = [own.negated() for own in rows], common.times(-1)
     premises = [rel(algebra.build(terms), "=", ZERO) for terms in marked]
     if len(rows) > WIDEST_MATRIX and are_coupled(rows):
         return [Equation(*pair) for pair in zip(premises, slopes)], rows, scale
-    operators = (
-        node for slope in slopes for node in slope.right.walk() if node.kind in ("sum", *MOMENTS)
-    )
+    operators = (n for slope in slopes for n in slope.right.walk() if n.kind in ("sum", *MOMENTS))
     are_split = any(map(board.involves_unknowns, operators))
-    divisor = (
-        common.times(-1 if every[0].coefficient < 0 else 1)
-        if are_split and len(rows) < 3
-        else scale
-    )
-    subject = {1: "the derivative", 2: "both"}.get(len(rows), "each derivative")
-    reason = say("Set {} to zero", subject) + by_scaling(algebra, divisor)
-    if not are_split or len(rows) > 2:
-        reason += say(
-            "; {} the known terms to the right.",
-            "split the sums, and move" if are_split else "move",
-        )
+    if are_split and len(rows) < 3:
+        divisor = common.times(-1 if every[0].coefficient < 0 else 1)
+        equations = _split_one_by_one(board, goal, premises, divisor, scale)
+    else:
+        moving = "split the sums, and move" if are_split else "move"
+        reason = _setting_to_zero(board, len(rows), scale)
+        reason += say("; {} the known terms to the right.", moving)
         arranged = [own.formula(algebra, optima) for own in rows]
         equations = Equation.all_of(board.show_each(arranged, "set-to-zero", reason, premises))
-    else:
-        divided = [rel(algebra.build(algebra.divided(t, divisor)), "=", ZERO) for t in marked]
-        zero = board.show_each(divided, "set-to-zero", [*reason, "."], premises)
-        equations = []
-        for k, (part, _) in enumerate(Equation.all_of(zero)):
-            formula = row(algebra.terms(mul(algebra.built(divisor), part.args[0])), scale).formula(
-                algebra, optima
-            )
-            reason = _splitting(board, part, k, len(rows))
-            equations += Equation.all_of(board.show(formula, "linearity", reason, [part]))
     # Read from the board, so that a planted slip is carried forward.
-    return (
-        equations,
-        [Row.of(algebra, difference(algebra, e.formula), optima) for e in equations],
-        scale,
+    rows = [Row.of(algebra, difference(algebra, own.formula), optima) for own in equations]
+    return equations, rows, scale
+
+
+def _row(board: Board, goal: Goal, terms: list[Term], divisor: Term) -> Row:
+    algebra = board.algebra
+    return Row.of(
+        algebra, flattened(algebra, algebra.build(algebra.divided(terms, divisor))), goal.optima
     )
+
+
+def _setting_to_zero(board: Board, count: int, divisor: Term) -> Phrase:
+    subject = {1: "the derivative", 2: "both"}.get(count, "each derivative")
+    return say("Set {} to zero", subject) + by_scaling(board.algebra, divisor)
+
+
+def _split_one_by_one(
+    board: Board, goal: Goal, premises: list[Node], divisor: Term, scale: Term
+) -> list[Equation]:
+    algebra, equations = board.algebra, []
+    sides = [algebra.divided(algebra.terms(premise.args[0]), divisor) for premise in premises]
+    reason = [*_setting_to_zero(board, len(premises), divisor), "."]
+    zero = board.show_each(
+        [equal(algebra.build(side), ZERO) for side in sides], "set-to-zero", reason, premises
+    )
+    for k, (part, _) in enumerate(Equation.all_of(zero)):
+        row = _row(board, goal, algebra.terms(mul(algebra.built(divisor), part.args[0])), scale)
+        reason = _splitting(board, part, k, len(premises))
+        step = board.show(row.formula(algebra, goal.optima), "linearity", reason, [part])
+        equations += Equation.all_of(step)
+    return equations
 
 
 def _splitting(board: Board, equation: Node, position: int, count: int) -> Phrase:
@@ -180,15 +183,6 @@ def _place(board: Board, goal: Goal, point: Point) -> None:
         board.provide(*needed)
         board.remark(say("This lies in the domain **provided {}**.", tuple(needed)))
     settle(board, goal, point)
-
-
-def _settle_entries(board: Board, goal: Goal, point: Point) -> None:
-    for position, (unknown, entry) in enumerate(point.items()):
-        unit = Node(
-            "matrix", (Node("list", tuple(num(int(k == position)) for k in range(len(point)))),)
-        )
-        board.define(goal.marks[unknown], mul(unit, entry.args[0]))
-        board.variables.discard(goal.marks[unknown].text)
 
 
 def _optimal_value(board: Board, goal: Goal, point: Point, solution: Solution) -> None:

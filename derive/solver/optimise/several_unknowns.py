@@ -57,7 +57,7 @@ def by_curvature(board: Board, goal: Goal) -> Ending:
         )
         list_points(board, goal, points, slopes, not goal.is_stage, reason)
         if not goal.is_stage:
-            board.section("Is it a {}?", [goal.kind])
+            board.section("Is it a {}?", goal.kind)
         shape = curvature.strictly(board, goal, slopes)
     board.remark(say("So {}, and {}.", shape, conclusion(goal)))
     settle(board, goal, points[0])

@@ -75,7 +75,7 @@ class SignTable:
         # Whether the objective gets better towards the right of each stretch.
         self.improves = [(claim.text[-1] == "<") == (goal.sense > 0) for claim in tests]
         if not goal.is_stage:
-            board.section("Which is the {}?", [goal.kind])
+            board.section("Which is the {}?", goal.kind)
         reason = (
             "The derivative keeps its sign between one of these points and the next, "
             "so test it once in each stretch."

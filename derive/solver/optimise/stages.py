@@ -36,11 +36,11 @@ def solve(
     inner = replace(inner, domain=tuple(fact for fact in goal.domain if fact.names & inner.names))
     if any(unknown.text in fact.names for fact in inner.domain for unknown in rest):
         raise Stuck("a bound ties the unknowns together")
-    board.section("First {}, with {} held fixed", say("{}", first), say("{}", rest))
+    board.section("First {}, with {} held fixed", first, rest)
     start = optimise(board, inner)
     if start.outcome != "unique":
-        raise Stuck("there is no single best choice of {}", say("{}", first))
-    board.section("Then {}", say("{}", rest))
+        raise Stuck("there is no single best choice of {}", first)
+    board.section("Then {}", rest)
     outer = _profile(board, goal, inner, start)
     finish = optimise(board, outer)
     if finish.outcome == "no-optimum" and degree(goal.body, inner.names) == 2 and not inner.domain:

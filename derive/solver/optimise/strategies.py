@@ -16,11 +16,13 @@ from derive.solver.optimise import (
     prepare,
     quadratic,
     several_unknowns,
+    stacking,
     stages,
     substitution,
     vector_constraints,
 )
 from derive.solver.optimise.goal import Ending, Goal
+from derive.solver.optimise.linear import WIDEST_MATRIX
 
 Strategy = Callable[[Board, Goal], Ending]
 
@@ -68,6 +70,8 @@ def _for_numbers(goal: Goal, constraints: Sequence[Node]) -> list[Strategy]:
         ]
     order = degree(goal.body, goal.names)
     linear: list[Strategy] = [quadratic.solve] if order == 2 else []
+    if linear and len(goal.unknowns) > WIDEST_MATRIX:
+        return [stacking.solve, *linear]
     if len(goal.unknowns) == 1:
         return [*linear, one_unknown.solve]
     staged = [partial(stages.solve, first=block, optimise=_solve) for block in stages.blocks(goal)]

@@ -167,7 +167,7 @@ def _on_ellipsoid(problem: VectorProblem, full: Goal, form: Form, levels: list[N
 
 def _show_curvature(problem: VectorProblem, full: Goal, quadratic: list[Term]) -> None:
     board, goal, vectors = problem.board, problem.goal, problem.vectors
-    board.section("Is it a {}?", [goal.kind])
+    board.section("Is it a {}?", goal.kind)
     second = gradient_of(gradient_of(full.head, problem.unknown), problem.unknown)
     hessian = board.algebra.build(vectors.between(None, vectors.doubled(quadratic), None))
     reason = say(
