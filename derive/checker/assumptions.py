@@ -109,7 +109,7 @@ def _symmetric(step: _Step) -> Iterator[Assumption]:
         and letter_of(s.text) not in "XYZ"
     ]
     rest = [s for s in step.matrices if letter_of(s.text) not in "XYZ"][:3]
-    for group in unique_groups([usual, *([s] for s in likely[:3]), likely, *([s] for s in rest)]):
+    for group in _distinct([usual, *([s] for s in likely[:3]), likely, *([s] for s in rest)]):
         facts = [rel(transpose(s), "=", s) for s in group]
         offered = step.offer("symmetric", group, facts, group == usual)
         is_alone = len(step.matrices) == 1
@@ -120,7 +120,7 @@ def _symmetric(step: _Step) -> Iterator[Assumption]:
         )
 
 
-def unique_groups(groups: list[list[Node]]) -> list[list[Node]]:
+def _distinct(groups: list[list[Node]]) -> list[list[Node]]:
     return [list(group) for group in dict.fromkeys(map(tuple, groups)) if group]
 
 
@@ -146,7 +146,7 @@ def _positive(step: _Step) -> Iterator[Assumption]:
     )
     usual = [s for s in step.scalars if letter_of(s.text) in _POSITIVE_BY_CUSTOM]
     hints = step.scope.hints
-    for group in unique_groups([usual, step.scalars]) if is_sensitive else ():
+    for group in _distinct([usual, step.scalars]) if is_sensitive else ():
         is_granted = (group == usual or "positive" in hints) and "any sign" not in hints
         facts = tuple(rel(s, ">", ZERO) for s in group)
         yield Assumption(facts, is_granted, "any sign" in hints)

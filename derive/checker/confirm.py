@@ -1,6 +1,6 @@
 """Look for what makes a step true: nothing, earlier equations, or an assumption the text grants."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -55,7 +55,7 @@ class Inquiry:
         self._compared = (
             (goal.premise, goal.conclusion) if goal.premise else (goal.left, goal.right)
         )
-        self.plain = Attempt((), *map(marks_of, self._compared))
+        self.plain = Attempt((), marks_of(self._compared[0]), marks_of(self._compared[1]))
 
     @cached_property
     def attempts(self) -> list[Attempt]:
@@ -168,45 +168,31 @@ class Inquiry:
         self,
         verdict: Verdict | None,
         attempt: Attempt,
-        knowns: Iterable[Known] = (),
-        facts: Iterable[Node] = (),
+        knowns: Sequence[Known] = (),
+        facts: Sequence[Node] = (),
     ) -> Finding | None:
+        """The finding for a confirming verdict, with all that it rests on."""
         if verdict is None or not verdict.confirmed:
             return None
-        knowns, facts = list(knowns), list(facts)
-        places = dict.fromkeys(
-            known.place
-            for known in sorted(
-                (*(r.known for r in attempt.rules), *knowns), key=lambda k: k.number
-            )
-        )
-        used = [
-            *(
-                rel(r.definition.head, "=", r.definition.body)
-                for r in attempt.rules
-                if r.known is not CUSTOM
-            ),
-            *(known.equation for known in knowns),
-        ]
-        message = (
-            "it holds for all values"
-            if verdict.status == "proved"
-            else "it held on every instance tried"
-        )
-        if self.goal.premise:
-            message = "it follows from the equation before"
-        if places:
-            message = f"{message if self.goal.premise else 'it follows'}{', with' if self.goal.premise else ' from'} {' and '.join(places)}"
+        is_proved, has_premise = verdict.status == "proved", self.goal.premise is not None
+        sources = sorted((*(rule.known for rule in attempt.rules), *knowns), key=lambda k: k.number)
+        grounds = ["the equation before"] * has_premise + [known.place for known in sources]
+        if grounds:
+            message = f"it follows from {' and '.join(dict.fromkeys(grounds))}"
+        elif is_proved:
+            message = "it holds" if facts else "it holds for all values"
+        else:
+            message = "it held on every instance tried"
         if facts:
-            message = (
-                f"{message.removesuffix(' for all values')}, if {' and '.join(map(latex, facts))}"
-            )
-        conditions = tuple(unique([*facts, *used, *verdict.conditions]))
+            message += f" if {' and '.join(map(latex, facts))}"
+        own = (rule.definition for rule in attempt.rules if rule.known is not CUSTOM)
+        used = [*(rel(d.head, "=", d.body) for d in own), *(known.equation for known in knowns)]
         return Finding(
-            "proved" if verdict.status == "proved" else "tested",
+            "proved" if is_proved else "tested",
             message,
-            conditions,
-            not (attempt.rules or used or facts or self.goal.premise),
+            tuple(unique([*facts, *used, *verdict.conditions])),
+            is_identity=not (grounds or facts),
+            is_consequence=has_premise,
         )
 
     def _by_substitution(self) -> Iterator[Finding | None]:

@@ -31,7 +31,8 @@ _AND = re.compile(
     r"(?:, ?|,? ?and |,? and (?:the )?(?!let|that|hence|so|thus|then|if|for|with)\w+ | ?)"
 )
 _VERB = re.compile(
-    r",? (?:(is|has|denotes|represents)|are|be|have|denote|being|whose|with|an?|the|both|all|each|of full)\b"
+    r",? (?:(is|has|denotes|represents)|are|be|have|denote|being|whose|with|an?|the|both|all|"
+    r"each|of full)\b"
 )
 _NOUN_PHRASE = re.compile(
     r"(?:(?!(?:for|of|by|to|with|and|let|is|are|be|that|in|on|if|where|then|from|at|than)\b)"
@@ -39,11 +40,13 @@ _NOUN_PHRASE = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(
-    r"[;:⟪]|, (?:so|then|we|and (?:let|that|the)|which|where|but|the)\b| (?:so|then|and let|such that|because)\b"
+    r"[;:⟪]|, (?:so|then|we|and (?:let|that|the)|which|where|but|the)\b| (?:so|then|and let|"
+    r"such that|because)\b"
 )
 _MARK = re.compile(r"⟦(\d+)⟧")
 _BEFORE_A_VALUE = re.compile(
-    r"(?:mean|means|expectation|value|variances?|covariance|matrix|deviation|of|from|or|either|with the \w+|uncorrelated with)(?: is| of)? $"
+    r"(?:mean|means|expectation|value|variances?|covariance|matrix|deviation|of|from|or|"
+    r"either|with the \w+|uncorrelated with)(?: is| of)? $"
 )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
@@ -112,23 +113,18 @@ def _in_place(node: Node, k: int, rebuild: Rebuild) -> Rebuild:
 
 def scaled(node: Node, factor: Node) -> Node:
     """A term times a number, with its sign and its own number merged in."""
-    value = rational(factor) or 0
+    value = rational(factor) or Fraction(0)
     if node.kind == "neg":
         return scaled(node.args[0], num(-value))
+    if value < 0:
+        return neg(scaled(node, num(-value)))
     first, *rest = factors(node)
     own = rational(first)
-    if (
-        own is None
-        and node.kind == "div"
-        and rational(node.args[1]) is None
-        and value.denominator == 1
-    ):
-        positive = div(scaled(node.args[0], num(abs(value))), node.args[1])
-    else:
-        rest, own = ([first, *rest], 1) if own is None else (rest, own)
-        number = abs(value * own)
-        positive = mul(*([num(number)] if number != 1 else []), *rest)
-    return neg(positive) if value < 0 else positive
+    if own is not None:
+        return mul(*([num(value * own)] if value * own != 1 else []), *rest)
+    if node.kind == "div" and node.args[1].names and value.denominator == 1:
+        return div(scaled(node.args[0], factor), node.args[1])
+    return node if value == 1 else mul(factor, first, *rest)
 
 
 def small_edits(tree: Node, other: Node, context: Context, is_closed: bool) -> Iterator[Edit]:
@@ -174,7 +170,7 @@ class _Pool:
         )[:2]
 
     def is_shared(self, old: Node, new: Node, tree: Node) -> bool:
-        """If both sides keep using the symbols at stake, no hidden fact has removed or merged them."""
+        """If both sides still use the symbols at stake, no hidden fact has done away with them."""
         is_swap = old.kind in ("sym", "idx") and new.kind == old.kind
         if is_swap:
             return (
@@ -231,55 +227,43 @@ def _powers(place: Place, pool: _Pool) -> Iterator[Node]:
     if node.kind == "pow" or (node.kind == "fn" and node.text == "sqrt"):
         yield node.args[0]
     if node.kind == "pow" and (exponent := rational(node.args[1])):
-        yield from (
-            power(node.args[0], num(e))
-            for e in (exponent - 1, exponent + 1, 2 * exponent, exponent / 2)
-            if e not in (0, 1)
-        )
-    elif (
-        (node.names or node.kind == "call")
-        and node.kind not in ("neg", "list")
+        nearby = (exponent - 1, exponent + 1, 2 * exponent, exponent / 2)
+        yield from (power(node.args[0], num(e)) for e in nearby if e not in (0, 1))
+        return
+    is_quantity = (node.names or node.kind == "call") and node.kind not in ("neg", "list")
+    if (
+        is_quantity
         and place.parent not in ("idx", "limit", "pow", "call")
+        and not pool.is_matrix(node)
     ):
-        if not pool.is_matrix(node):
-            yield power(node, 2)
-            if node.kind in ("mul", "div") or place.parent == "div":
-                yield fn("sqrt", node)
+        yield power(node, 2)
+        if node.kind in ("mul", "div") or place.parent == "div":
+            yield fn("sqrt", node)
 
 
 def _brackets(place: Place, pool: _Pool) -> Iterator[Node]:
     node = place.node
     if node.kind == "pow" and node.args[0].kind in ("add", "mul", "div"):
-        inner = node.args[0]
-        for k in (0, -1):
-            yield _at(
-                inner, k, lambda part: _inside_sign(part, lambda core: power(core, node.args[1]))
-            )
+        raised = partial(_inside_sign, change=lambda core: power(core, node.args[1]))
+        yield from (_at(node.args[0], k, raised) for k in (0, -1))
     if node.kind in ("add", "mul", "div"):
         last = node.args[-1].args[0] if node.args[-1].kind == "neg" else node.args[-1]
         if last.kind == "pow":
-            yield power(
-                _at(node, -1, lambda part: _inside_sign(part, lambda core: core.args[0])),
-                last.args[1],
-            )
+            lowered = partial(_inside_sign, change=lambda core: core.args[0])
+            yield power(_at(node, -1, lowered), last.args[1])
     if node.kind in ("mul", "neg") and node.args[-1].kind == "add":
         first, *rest = node.args[-1].args
         yield add(_at(node, -1, lambda _: first), *rest)
-    if node.kind == "add":
-        for k, term in enumerate(node.args[:-1]):
-            core = term.args[0] if term.kind == "neg" else term
-            if core.kind == "mul" or term.kind == "neg":
-                for end in {k + 2, len(node.args)}:
-                    rest = list(node.args[k + 1 : end])
-                    longer = _inside_sign(
-                        term,
-                        lambda c, rest=rest: (
-                            _at(c, -1, lambda part: add(*summands(part), *rest))
-                            if c.kind == "mul"
-                            else add(c, *rest)
-                        ),
-                    )  # type: ignore[misc]
-                    yield add(*node.args[:k], longer, *node.args[end:])
+    for k, term in enumerate(node.args[:-1] if node.kind == "add" else ()):
+        for end in sorted({k + 2, len(node.args)}) if term.kind in ("mul", "neg") else ():
+            longer = _inside_sign(term, partial(_reaching_over, node.args[k + 1 : end]))
+            yield add(*node.args[:k], longer, *node.args[end:])
+
+
+def _reaching_over(terms: tuple[Node, ...], product: Node) -> Node:
+    """The product with the terms after it drawn into its last factor."""
+    *front, last = factors(product)
+    return mul(*front, add(*summands(last), *terms))
 
 
 def _at(node: Node, k: int, change: Rebuild) -> Node:
@@ -346,22 +330,20 @@ def _missing_factors(place: Place, pool: _Pool) -> Iterator[Node]:
             )
     if place.is_term or place.parent in ("", "body") and node.kind == "add":
         for extra in unique([*pool.symbols, *pool.bound]):
-            if pool.is_matrix(extra):
-                yield _inside_sign(node, partial(_before, transpose(extra)))
-            yield _inside_sign(
-                node,
-                lambda core, extra=extra: (
-                    mul(*factors(core), extra)
-                    if extra.kind == "idx" or pool.is_matrix(extra)
-                    else mul(extra, *factors(core))
-                ),
-            )  # type: ignore[misc]
-            if not pool.is_matrix(extra):
-                yield _inside_sign(node, lambda core, extra=extra: div(core, extra))  # type: ignore[misc]
+            for change in _ways_to_bring_in(extra, pool.is_matrix(extra)):
+                yield _inside_sign(node, change)
 
 
-def _before(factor: Node, term: Node) -> Node:
-    return mul(factor, *factors(term))
+def _ways_to_bring_in(extra: Node, is_matrix: bool) -> list[Rebuild]:
+    def before(factor: Node) -> Rebuild:
+        return lambda term: mul(factor, *factors(term))
+
+    def after(term: Node) -> Node:
+        return mul(*factors(term), extra)
+
+    if is_matrix:
+        return [before(transpose(extra)), before(extra), after]
+    return [after if extra.kind == "idx" else before(extra), lambda term: div(term, extra)]
 
 
 def _orders(place: Place, pool: _Pool) -> Iterator[Node]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from derive.checker.report import StepVerdict
 from derive.kernel.verdict import Counterexample
@@ -18,6 +19,7 @@ class Finding:
     message: str
     conditions: tuple[Node, ...] = ()
     is_identity: bool = False  # Confirmed with no help from the page's equations.
+    is_consequence: bool = False  # Confirmed from the equation before it.
     counterexample: Counterexample | None = None
     suggestion: Node | None = None
     span: Span | None = None
@@ -25,6 +27,15 @@ class Finding:
     @property
     def confirmed(self) -> bool:
         return self.verdict in ("proved", "tested")
+
+
+class Licence(NamedTuple):
+    """Leave to call a failing step wrong if one small edit repairs it."""
+
+    if_closed: bool  # Also if nothing unseen could make it true.
+    edits_left: bool = False  # The slip may be on the left.
+    is_loose: bool = False  # The text warns that it drops terms or constants.
+    is_odd_one_out: bool = False  # The rows before and after it agree with each other.
 
 
 @dataclass(frozen=True)

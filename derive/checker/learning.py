@@ -81,7 +81,7 @@ def _note_definition(head: Node, statement: Statement, chain: Chain, scope: Scop
     elif (
         head.kind == "const"
         and head != INFINITY
-        and not chain.trees[-1].kind == "num"
+        and chain.trees[-1].kind != "num"
         or head.kind == "sym"
         and not marks_of(chain.trees[-1])
     ):

@@ -199,7 +199,7 @@ class Memory:
     def attempts(
         self, left: Node, right: Node, without: Container[Known] = ()
     ) -> Iterator[Attempt]:
-        """Sets of substitutions, starting with none, and then those that make the sides most alike."""
+        """Sets of substitutions: none, and then those that make the sides most alike."""
         nodes = [node for side in (left, right) for node in side.walk()]
         whole = {node for node in nodes if node.args and node in self._rules}
         start = Attempt(

@@ -6,18 +6,20 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from derive.checker import phrases
-from derive.checker.argument import Argument, Link, Occasion
+from derive.checker.argument import Argument
 from derive.checker.descriptions import Descriptions
+from derive.checker.directives import is_ignored
 from derive.checker.goal import Finding
 from derive.checker.learning import assume_written
-from derive.checker.prose import Prose
+from derive.checker.occasion import Occasion
+from derive.checker.prose import Cue, Prose
 from derive.checker.reading import parsed
 from derive.checker.records import record, unread_formula
 from derive.checker.report import CheckedStep, FileReport
 from derive.checker.scanners.documents import Document
 from derive.checker.scanners.source import Directive, Source
 from derive.checker.scope import Scope
-from derive.checker.statements import Statement, statements_of
+from derive.checker.statements import statements_of
 from derive.errors import DeriveError
 from derive.notation.macros import Macro
 from derive.notation.parser import parse
@@ -61,7 +63,7 @@ class _Page:
     opening: Scope | None = None  # What was known before the first exercise or chapter.
     part: str = ""  # "theorem", "claims" or nothing.
     # A theorem's claims must not vouch for their own proof, so they are judged after it.
-    results: list[tuple[Source, Statement, Occasion]] = field(default_factory=list)
+    results: list[tuple[Source, int, Occasion]] = field(default_factory=list)
     formulas: int = 0
 
     def read_prose(self, gap: str) -> None:
@@ -82,12 +84,15 @@ class _Page:
 
     def settle_results(self) -> None:
         results, self.results = self.results, []
-        for source, statement, occasion in results:
+        for source, formula, occasion in results:
             self.argument.premise = self.argument.last = None
-            self.keep(source, self.argument.follow(statement, occasion))
+            self.follow(source, formula, occasion)
 
-    def keep(self, source: Source, links: list[Link]) -> None:
-        self.steps += [record(link, source, self.path) for link in links]
+    def follow(self, source: Source, formula: int, occasion: Occasion) -> None:
+        for link in self.argument.follow(occasion):
+            if source.directives and is_ignored(source, formula, link.sign.start):
+                link.finding = Finding("given", "a comment says to skip it")
+            self.steps.append(record(link, source, self.path))
 
 
 class _Sheet:
@@ -101,7 +106,6 @@ class _Sheet:
         self.descriptions = Descriptions(self.prose, self.syntax_of)
         self.directives = source.directives[::-1]
         self.definitions = source.definitions[::-1]
-        self.ignored: list[int] = []
 
     def read(self) -> None:
         done: set[int] = set()
@@ -122,7 +126,7 @@ class _Sheet:
             definition = self.definitions.pop()
             self.page.macros[definition.name] = definition.macro
         while self.directives and self.directives[-1].position < end:
-            self._obey(self.directives.pop(), k)
+            self._obey(self.directives.pop())
 
     def _take_hints(self, k: int) -> None:
         words = phrases.NEGATION.sub("", self.prose.words[k])
@@ -137,7 +141,7 @@ class _Sheet:
             if pattern.search(words) and not (follows_subject and hint == "independent")
         )
 
-    def _obey(self, directive: Directive, k: int) -> None:
+    def _obey(self, directive: Directive) -> None:
         line = self.source.line_of(directive.position)
         if directive.verb == "assume":
             try:
@@ -145,32 +149,6 @@ class _Sheet:
                 assume_written(syntax, self.page.argument.scope, f"line {line}")
             except DeriveError as error:
                 self.page.notes.append(f"line {line}: we cannot read this assumption: {error}")
-
-    def _is_ignored(self, k: int, link: Link) -> bool:
-        """A comment after a step on its line skips that line; one on its own skips what follows."""
-        source, line = self.source, self.source.line_of(link.sign.start)
-        formula = source.formulas[k]
-        start = source.formulas[k - 1].outer[1] if k else 0
-        for directive in source.directives:
-            if directive.verb != "ignore":
-                continue
-            own = source.line_of(directive.position)
-            before = source.visible[
-                directive.position - source.column_of(directive.position) + 1 : directive.position
-            ]
-            if own == line:
-                return True
-            if not before.strip() and start <= directive.position < formula.start:
-                return True
-            if not before.strip() and formula.start < directive.position and own + 1 == line:
-                return True
-            if (
-                before.strip()
-                and own in (source.line_of(formula.outer[0]), source.line_of(formula.outer[1]))
-                and formula.is_displayed
-            ):
-                return True
-        return False
 
     def _tokens_of(self, k: int) -> list[Token] | DeriveError:
         formula = self.source.formulas[k]
@@ -193,48 +171,35 @@ class _Sheet:
             return
         page.formulas += 1
         statements = statements_of(tokens)
-        if not formula.is_displayed and not self.descriptions.learn(
-            k, scope, self._place(formula.start)
-        ):
-            if not any(statement.signs for statement in statements):
+        if not formula.is_displayed:
+            is_described = self.descriptions.learn(k, scope, self._place(formula.start))
+            if not is_described and not any(statement.signs for statement in statements):
                 scope.mentioned.update(token.text for token in tokens if is_letter(token.text))
-        if not formula.is_displayed and len(tokens) == 1:
-            scope.seen.add(tokens[0].text)
-            return
+            if len(tokens) == 1:
+                scope.seen.add(tokens[0].text)
+                return
         cue = self.prose.cue(k)
-        gaps = self.prose.gaps[k + 1 : k + 2 + len(self.prose.explanations(k))] if page.part else []
-        is_last = cue.lead == "concludes" and any(map(phrases.PROOF.search, gaps))
-        is_result = (
-            (page.part == "claims" or is_last)
-            and not is_explanation
-            and cue.lead not in ("imposes", "qualifies")
-        )
+        is_result = not is_explanation and self._states_a_result(k, cue)
         for m, statement in enumerate(statements):
             place = self._place(statement.signs[0].start if statement.signs else formula.start)
+            before, after = statements[max(0, m - 3) : m], statements[m + 1 : m + 5]
             occasion = Occasion(
-                cue,
-                place,
-                page.formulas,
-                formula.is_displayed,
-                False,
-                statements[max(0, m - 3) : m],
-                statements[m + 1 : m + 5],
+                statement, cue, place, page.formulas, formula.is_displayed, before, after
             )
-            if (
-                is_result
-                and statement.signs
-                and statement.signs[0].text == "="
-                and not statement.words
-                and statement.joint != ":"
-            ):
+            is_equation = [sign.text for sign in statement.signs[:1]] == ["="]
+            if is_result and is_equation and not statement.words and statement.joint != ":":
                 occasion.is_stated_result = True
-                page.results.append((source, statement, occasion))
-                continue
-            links = page.argument.follow(statement, occasion)
-            for link in links if source.directives else ():
-                if self._is_ignored(k, link):
-                    link.finding = Finding("given", "a comment says to skip it")
-            page.keep(source, links)
+                page.results.append((source, k, occasion))
+            else:
+                page.follow(source, k, occasion)
+
+    def _states_a_result(self, k: int, cue: Cue) -> bool:
+        """In a theorem, that is what comes after "then", or else last before the proof."""
+        if not self.page.part or cue.lead in ("imposes", "qualifies"):
+            return False
+        gaps = self.prose.gaps[k + 1 : k + 2 + len(self.prose.explanations(k))]
+        is_last = cue.lead == "concludes" and any(map(phrases.PROOF.search, gaps))
+        return self.page.part == "claims" or is_last
 
     def _place(self, position: int) -> str:
         line = f"line {self.source.line_of(position)}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 
 from derive.checker.scope import Scope
-from derive.errors import DeriveError, LimitError, NotationError
+from derive.errors import LimitError, NotationError
 from derive.meaning.context import MATRIX, SCALAR, Context
 from derive.meaning.definitions import expand, mean_by_convention
 from derive.meaning.guess import SIZES, guess_random, guess_shapes
@@ -26,7 +26,7 @@ class Side:
     tokens: list[Token]
     syntax: Node | None = None
     tree: Node | None = None
-    error: DeriveError | None = None
+    error: NotationError | None = None
 
     @property
     def span(self) -> Span | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from derive.checker.argument import Link
+from derive.checker.links import Link
 from derive.checker.report import CheckedStep
 from derive.checker.scanners.source import Formula, Source
 from derive.errors import DeriveError

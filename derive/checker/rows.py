@@ -1,4 +1,4 @@
-"""Undo a display's layout: brackets that span rows, braces around signs, tables used for aligning."""
+"""Undo a display's layout: brackets across rows, idle braces, and tables used for aligning."""
 
 from derive.notation import vocabulary as known
 from derive.notation.tidy import PROSE

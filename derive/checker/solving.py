@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from derive.checker.blame import Licence, blame
+from derive.checker.blame import blame
 from derive.checker.confirm import Inquiry
-from derive.checker.goal import Finding, both_signs
+from derive.checker.goal import Finding, Licence, both_signs
 from derive.checker.memory import Known, marks_of, names_in
 from derive.kernel.judge import judge
 from derive.notation.tree import MOMENTS, ZERO, Node, joined, rel, size, symbols
@@ -35,6 +35,14 @@ def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding 
     statement = joined("or", both_signs(statement)) if statement.kind == "rel" else statement
     goal = replace(alone.goal, premise=statement)
     if goal.is_up_to_a_constant or goal.sign == r"\sim" or not names_in(marks_of(statement)):
+        return None
+    # A step with a letter on both sides is about all its values, not the one last mentioned.
+    subject, value = statement.args[0], statement.args[-1]
+    if (
+        subject.text in goal.left.names & goal.right.names
+        and not marks_of(value)
+        and not premise.is_linked
+    ):
         return None
     inquiry = Inquiry(
         goal,
@@ -69,44 +77,30 @@ def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding 
 
 
 def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
-    goal, unknowns = inquiry.goal, names_in(inquiry.plain.left)
+    """Two rows may also be a system of equations, or a list of values."""
+    goal, plain, before = inquiry.goal, inquiry.plain, premise.statement
+    is_long, is_number = size(goal.conclusion) >= _LARGE, not marks_of(goal.right)
+    is_total = is_number and goal.left.kind in ("sum", *MOMENTS) and goal.right != ZERO
+    if premise.joint == "list" or is_total:
+        return None
+    if premise.joint == "prose":
+        if before.args[0] == goal.left and not marks_of(before.args[-1]):
+            return None
+        if not premise.is_solving:
+            return Licence(if_closed=False) if is_long and not plain.unmatched else None
+    is_argued = premise.is_linked or premise.is_derived
+    unknowns = len(names_in(plain.left))
+    if premise.may_be_system and not is_argued:
+        return None
+    if is_number and unknowns > 1 and not plain.new_on_right and (plain.unmatched or not is_argued):
+        return None
     is_solved = bool({goal.left.kind, goal.right.kind} & {"sym", "idx"})
-    is_pressed = premise.is_linked or premise.is_solving or premise.is_derived
-    is_value = premise.statement.args[0] == goal.left and not marks_of(premise.statement.args[-1])
-    if is_value and premise.joint == "prose":
-        return None
-    if premise.joint == "list" or (
-        not marks_of(goal.right) and goal.left.kind in ("sum", *MOMENTS) and goal.right != ZERO
-    ):
-        return None
-    if premise.joint == "prose" and not premise.is_solving:
-        return (
-            Licence(False, True)
-            if size(goal.conclusion) >= _LARGE and not inquiry.plain.unmatched
-            else None
-        )
-    if premise.may_be_system and not premise.is_linked and not premise.is_derived:
-        return None
-    if (
-        not marks_of(goal.right)
-        and not inquiry.plain.new_on_right
-        and len(unknowns) > 1
-        and (not premise.is_derived and not premise.is_linked or inquiry.plain.unmatched)
-    ):
-        return None
-    if len(unknowns) == 1 and (is_pressed or premise.statement.args[0].kind != "sym"):
-        return Licence(True, True, True)
-    if is_pressed:
-        return Licence(
-            premise.is_linked or premise.is_derived or is_solved or not inquiry.plain.unmatched,
-            True,
-            True,
-        )
-    return (
-        Licence(False, True, True)
-        if size(goal.conclusion) >= _LARGE or is_solved and not inquiry.plain.unmatched
-        else None
-    )
+    if unknowns == 1 and (is_argued or premise.is_solving or before.args[0].kind != "sym"):
+        return Licence(if_closed=True, edits_left=True)
+    if is_argued or premise.is_solving:
+        return Licence(if_closed=is_argued or is_solved or not plain.unmatched, edits_left=True)
+    is_close = is_long or (is_solved and not plain.unmatched)
+    return Licence(if_closed=False, edits_left=True) if is_close else None
 
 
 def _away_from_zero(inquiry: Inquiry) -> Finding | None:

@@ -119,7 +119,7 @@ class _Splitter:
 
     def _ahead(self, k: int, stops: tuple[str, ...]) -> list[str]:
         """What stands outside brackets from here to the next stop, with `(` for the rest."""
-        texts = []
+        texts: list[str] = []
         for m in range(k + 1, min(k + 600, len(self.tokens))):
             text = self.tokens[m].text
             if self.outside[m] and text in stops and (texts or text == _ROW):

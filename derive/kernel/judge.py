@@ -138,15 +138,13 @@ def _instances_needed(setting: Setting) -> int:
 
 
 def _by_testing(setting: Setting, needed: int) -> Verdict:
-    count = 0
-    for instance, held in trials.trials(setting, 4 * needed):
+    for count, (instance, held) in enumerate(trials.trials(setting, 4 * needed), 1):
         if not held:
             return (
                 _by_quadrature(setting, False, instance)
                 if instance.is_model
                 else _refuted(instance)
             )
-        count += 1
         if count == needed or not instance.cells:
             break
     else:
@@ -176,15 +174,11 @@ def is_computable(setting: Setting) -> bool:
 
 
 def _by_quadrature(setting: Setting, is_proved: bool, failure: Instance | None) -> Verdict:
-    count = 0
-    for instance, held in (
-        trials.trials(setting, 2 * _ROUGH, trials.GENTLE, "quadrature")
-        if is_computable(setting)
-        else ()
-    ):
+    attempts = 2 * _ROUGH if is_computable(setting) else 0
+    found = trials.trials(setting, attempts, trials.GENTLE, "quadrature")
+    for count, (instance, held) in enumerate(found, 1):
         if not held:
             return _DISAGREEMENT if is_proved else _refuted(instance)
-        count += 1
         if is_proved or count == _ROUGH or not instance.cells:
             return Verdict("proved" if is_proved else "tested", _conditions(setting))
     note = "it does not follow from linearity alone, and we cannot evaluate its integrals"

@@ -37,7 +37,7 @@ class Probe:
 
     @property
     def is_hopeless(self) -> bool:
-        """A failure on a mere model of an integral leaves hope, if the integral can be evaluated."""
+        """Failing on a mere model of an integral leaves hope, if it can be evaluated."""
         if self.failure is None:
             return bool(self.obstacle)
         return not (self.failure.is_model and is_computable(self.failure.setting))

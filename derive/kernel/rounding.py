@@ -23,7 +23,7 @@ _NO_ANSWER = (ShapeError, LimitError, Unsupported, RecursionError, *trials.NO_VA
 
 
 def judge_rounded(claim: Node, context: Context) -> Verdict:
-    """Confirmed, `undecided` with a note if only rounded inputs explain the gap, or bare `undecided`."""
+    """Confirmed, or `undecided`: with a note if rounded inputs would explain the gap."""
     is_approximate = claim.text == r"\approx"
     try:
         setting = Setting(rel(claim.args[0], "=", claim.args[1]), context)

@@ -120,11 +120,11 @@ class Setting:
             )
             dimensions.update(self.shapes.dimension(node.text) for node in sized)
         self.counts |= {d for d in dimensions if not d.isdigit()}
-        for index, over in self.context.ranges.items():
+        for letter, over in self.context.ranges.items():
             if over.kind == "list":
                 self.counts |= over.args[1].names & names
-                if index in self.indices and index not in self.ranges and not over.has("const"):
-                    self.ranges[index] = over
+                if letter in self.indices and letter not in self.ranges and not over.has("const"):
+                    self.ranges[letter] = over
                     self.counts |= over.args[1].names
         self.counts -= set(self.ranges)
         self.indices = (self.indices | set(self.ranges)) - self.counts

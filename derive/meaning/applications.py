@@ -188,9 +188,9 @@ def _moment(reader: Reader, item: Node, rest: list[Node]) -> Node:
         bodies = [reader.read(part) for part in parts[:count]]
         given = [opaque(reader, part) for part in parts[count:]]
     exponent = unscript(scripted)[2]
-    if kind == "expect" and exponent.kind == "num" and bodies[0].kind == "add" and not given:
-        if reader.choose("moment power", True):
-            bodies, scripted = [power(bodies[0], exponent)], NOTHING
+    is_raised_sum = exponent.kind == "num" and bodies[0].kind == "add"
+    if kind == "expect" and is_raised_sum and not given and reader.choose("moment power", True):
+        bodies, scripted = [power(bodies[0], exponent)], NOTHING
     if kind == "cov" and len(bodies) == 1:
         kind = "var"
     style = f"{_spelling(core.text)} {group.text if group else '['}"

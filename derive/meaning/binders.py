@@ -27,9 +27,9 @@ INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
 _DIFFERENTIALS = ("d", r"\mathrm{d}", r"\partial")
 
 
-def unknown_count(index: str = "i") -> Node:
+def unknown_count() -> Node:
     """The number of terms in a sum whose limits are never given."""
-    return sym(f"|{index}|")
+    return sym("|i|")
 
 
 def _operand(operator: Node, rest: list[Node]) -> list[Node]:

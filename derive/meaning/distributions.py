@@ -8,7 +8,7 @@ from derive.notation.tree import NOTHING, ZERO, Node, rel, substitute, sym
 
 
 class Law(NamedTuple):
-    """In terms of the parameters `a` and `b`. A law that authors parametrise in two ways has no moments."""
+    """In the parameters `a` and `b`. A law that authors parametrise in two ways has no moments."""
 
     arity: int
     mean: str = ""
@@ -32,7 +32,7 @@ _PLAIN = Context(variables=frozenset("ab"))
 
 
 def consequences(variable: Node, distribution: Node) -> list[Node]:
-    """What follows about a variable. A bare pair, as in `X \\sim (\\mu, \\sigma^2)`, gives two moments."""
+    """What follows about a variable. A bare pair, as in X ∼ (μ, σ²), gives two moments."""
     if distribution.kind == "pow":
         distribution = distribution.args[0]
     if distribution.kind == "matrix":
@@ -46,9 +46,10 @@ def consequences(variable: Node, distribution: Node) -> list[Node]:
     if law.arity != len(parameters):
         return []
     values = dict(zip(map(sym, "ab"), parameters, strict=False))
+    mean, variance = Node("expect", (variable, NOTHING)), Node("var", (variable, NOTHING))
     moments = [
-        rel(Node(kind, (variable, NOTHING)), "=", substitute(read(formula, _PLAIN), values))
-        for kind, formula in (("expect", law.mean), ("var", law.variance))
+        rel(moment, "=", substitute(read(formula, _PLAIN), values))
+        for moment, formula in ((mean, law.mean), (variance, law.variance))
         if formula
     ]
     return moments + ([rel(variable, law.least, ZERO)] if law.least else [])

@@ -1,4 +1,4 @@
-"""Read assumptions as people write them: `a, b > 0`, `p \\in (0,1)`, `X \\in \\mathbb{R}^{n \\times p}`."""
+"""Read assumptions as people write them: `a, b > 0`, `p \\in (0,1)`, or a shape."""
 
 from dataclasses import replace
 

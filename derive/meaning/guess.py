@@ -19,21 +19,7 @@ SIZES = frozenset("npdkvND")
 _NOISE = (r"\varepsilon", r"\epsilon")
 # Letters that count or scale, even among matrices.
 _USUALLY_SCALAR = frozenset(
-    [
-        r"n",
-        r"N",
-        r"m",
-        r"k",
-        r"K",
-        r"\lambda",
-        r"\sigma",
-        r"\tau",
-        r"\alpha",
-        r"\eta",
-        r"\nu",
-        r"\rho",
-        r"\kappa",
-    ]
+    {*"nNmkK", r"\lambda", r"\sigma", r"\tau", r"\alpha", r"\eta", r"\nu", r"\rho", r"\kappa"}
 )
 
 
@@ -187,9 +173,10 @@ class _ShapeGuess:
             ):
                 self.mark(base, MATRIX)
         others = [self.rank(factor) for factor in node.args[:-1]]
-        if letter_of(last.text) not in _USUALLY_SCALAR - {r"\alpha"} and VECTOR not in others:
-            if shape == VECTOR or (shape is None and not is_capital(last.text)):
-                self.mark(last, VECTOR if shape or last.kind != "add" else None)
+        if letter_of(last.text) in _USUALLY_SCALAR - {r"\alpha"} or VECTOR in others:
+            return
+        if shape == VECTOR or (shape is None and not is_capital(last.text)):
+            self.mark(last, VECTOR if shape or last.kind != "add" else None)
 
     def learn_from(self, node: Node) -> None:
         kind = node.kind

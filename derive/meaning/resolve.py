@@ -194,9 +194,9 @@ def _group(reader: Reader, group: Node) -> Node:
     if group.text not in ("(", "[", r"\{", "{"):
         return symbols.bars(reader, group)
     if inner.kind in ("list", "rel"):
-        if inner.kind == "list" and group.text != r"\{" and set(inner.text.split()) == {","}:
-            if not inner.has("dots") and group.style == {"(": ")", "[": "]"}.get(group.text):
-                return Node("matrix", (listed(*map(reader.read, inner.args)),), style="tuple")
+        is_matched = group.style == {"(": ")", "[": "]"}.get(group.text)
+        if is_matched and set(inner.text.split()) == {","} and not inner.has("dots"):
+            return Node("matrix", (listed(*map(reader.read, inner.args)),), style="tuple")
         content = applications.opaque(reader, inner)
         return Node(
             "call",

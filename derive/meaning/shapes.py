@@ -238,7 +238,7 @@ class Shapes:
                 "trace" if kind == "trace" else "det", (first,), rows, span=node.span
             ), SCALAR
         exponent = rational(node.args[1]) if kind == "pow" else -1 if kind == "inverse" else None
-        if exponent is not None and exponent.denominator == 1 and 0 < abs(exponent) < 9:
+        if exponent is not None and exponent.denominator == 1 and 0 < abs(int(exponent)) < 9:
             if "1" in shapes[0]:
                 raise ShapeError("we do not read a power of a vector", node)
             self._square(node, shapes[0])

@@ -198,7 +198,9 @@ class Latex:
         if name == "sqrt":
             return self.root(arg)
         if name in ("abs", "norm"):
-            return self.bracket(self.show(arg), "|" if name == "abs" else r"\lVert", is_tall(arg))
+            # Bars inside bars are told apart by their size.
+            is_large = is_tall(arg) or any(node.text == "abs" for node in arg.walk())
+            return self.bracket(self.show(arg), "|" if name == "abs" else r"\lVert", is_large)
         if name == "factorial":
             return self.base(arg) + "!"
         if name == "binom":

@@ -156,8 +156,8 @@ def _instantiate(macro: Macro, name: Token, stack: list[Token]) -> list[Token]:
     if macro.default is not None:
         default = [Token(text, name.start, name.end) for text in macro.default]
         arguments.append(take_until(stack, "]") if take_if(stack, "[") else default)
-    elif macro.arity:
-        take_if(stack, "*")
+    elif macro.arity and spell(stack[-2:]) == "{*":
+        stack.pop()
     while len(arguments) < macro.arity:
         arguments.append(take_argument(stack))
     end = max(name.end, stack[-1].start) if stack and macro.arity else name.end

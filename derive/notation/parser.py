@@ -229,6 +229,8 @@ class _Parser:
         first = self.position
         if self.ahead in _BARS:
             return self.between_bars()
+        if self.ahead == _END:
+            self.fail("a term is missing at the end")
         token = self.take()
         text = token.text
         span = (token.start, token.end)

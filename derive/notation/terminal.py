@@ -36,8 +36,7 @@ class Terminal(Latex):
         return self.name(word)
 
     def bracket(self, inner: str, opener: str, tall: bool) -> str:
-        left, right = _BRACKETS[opener]
-        return left + inner + right
+        return _BRACKETS[opener][0] + inner + _BRACKETS[opener][1]
 
     def script(self, base: str, mark: str, text: str) -> str:
         small = SUBSCRIPTS if mark == "_" else SUPERSCRIPTS | {"*": "*", "N": "ᴺ", "m": "ᵐ"}

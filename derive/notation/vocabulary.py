@@ -1,57 +1,22 @@
 """Tables of the commands and characters that we read."""
 
 
+def _words(names: str) -> list[str]:
+    return names.split()
+
+
 def _commands(names: str) -> frozenset[str]:
-    return frozenset("\\" + name for name in names.split())
+    return frozenset("\\" + name for name in _words(names))
 
 
 GREEK = {
     "\\" + name: letter
     for name, letter in zip(
-        [
-            "alpha",
-            "beta",
-            "gamma",
-            "delta",
-            "varepsilon",
-            "epsilon",
-            "zeta",
-            "eta",
-            "theta",
-            "vartheta",
-            "iota",
-            "kappa",
-            "lambda",
-            "mu",
-            "nu",
-            "xi",
-            "pi",
-            "varpi",
-            "rho",
-            "varrho",
-            "sigma",
-            "varsigma",
-            "tau",
-            "upsilon",
-            "varphi",
-            "phi",
-            "chi",
-            "psi",
-            "omega",
-            "Gamma",
-            "Delta",
-            "Theta",
-            "Lambda",
-            "Xi",
-            "Pi",
-            "Sigma",
-            "Upsilon",
-            "Phi",
-            "Psi",
-            "Omega",
-            "ell",
-            "hbar",
-        ],
+        _words(
+            "alpha beta gamma delta varepsilon epsilon zeta eta theta vartheta iota kappa lambda "
+            "mu nu xi pi varpi rho varrho sigma varsigma tau upsilon varphi phi chi psi omega Gamma "
+            "Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell hbar"
+        ),
         "αβγδεϵζηθϑικλμνξπϖρϱσςτυφϕχψωΓΔΘΛΞΠΣΥΦΨΩℓℏ",
         strict=True,
     )
@@ -122,30 +87,10 @@ CLOSERS = frozenset(OPENERS.values())
 # Functions that we know, by each name that authors give them.
 FUNCTIONS = {
     name: name
-    for name in [
-        "log",
-        "exp",
-        "sin",
-        "cos",
-        "tan",
-        "cot",
-        "sec",
-        "csc",
-        "sinh",
-        "cosh",
-        "tanh",
-        "arcsin",
-        "arccos",
-        "arctan",
-        "erf",
-        "max",
-        "min",
-        "det",
-        "rank",
-        "diag",
-        "digamma",
-        "trigamma",
-    ]
+    for name in _words(
+        "log exp sin cos tan cot sec csc sinh cosh tanh arcsin arccos arctan erf max min det "
+        "rank diag digamma trigamma"
+    )
 } | {"ln": "log", "tr": "trace", "Tr": "trace", "trace": "trace", "rk": "rank", "abs": "abs"}
 MOMENT_NAMES = {
     "E": "expect", r"\mathbb{E}": "expect", r"\mathrm{E}": "expect", r"\mathbf{E}": "expect",
@@ -157,77 +102,16 @@ OPERATOR_COMMANDS = _commands(
     "sup inf arg dim ker gcd"
 )
 # Runs of letters that are one name even when typed with no command around them.
-BARE_WORDS = [
-    "Var",
-    "var",
-    "Cov",
-    "cov",
-    "Corr",
-    "Bias",
-    "log",
-    "ln",
-    "exp",
-    "sinh",
-    "cosh",
-    "tanh",
-    "sin",
-    "cos",
-    "tan",
-    "det",
-    "tr",
-    "Tr",
-    "max",
-    "min",
-    "Pr",
-    "MSE",
-    "RSS",
-    "SSE",
-    "SSR",
-    "SST",
-    "TSS",
-    "ESS",
-    "MLE",
-    "AIC",
-    "BIC",
-    "ELBO",
-    "KL",
-    "const",
-]
+BARE_WORDS = _words(
+    "Var var Cov cov Corr Bias log ln exp sinh cosh tanh sin cos tan det tr Tr max min Pr "
+    "MSE RSS SSE SSR SST TSS ESS MLE AIC BIC ELBO KL const"
+)
 # Words that, as text inside a formula, end one statement and start another.
 LINKING_WORDS = frozenset(
-    [
-        "and",
-        "or",
-        "if",
-        "for",
-        "where",
-        "with",
-        "when",
-        "so",
-        "then",
-        "since",
-        "because",
-        "hence",
-        "thus",
-        "otherwise",
-        "else",
-        "as",
-        "but",
-        "i.e.",
-        "s.t.",
-        "iff",
-        "is",
-        "by",
-        "gives",
-        "given",
-        "provided",
-        "while",
-        "at",
-        "und",
-        "oder",
-        "et",
-        "ou",
-    ]
+    _words(
+        "and or if for where with when so then since because hence thus otherwise else as but "
+        "i.e. s.t. iff is by gives given provided while at und oder et ou"
+    )
 )
 
 UPRIGHT_FONTS = _commands("mathrm operatorname text textrm textnormal textup mbox hbox textit")
@@ -249,8 +133,9 @@ SPACES = _commands(", ; : ! > thinspace enspace medspace thickspace hfill") | {"
 INVISIBLE = SPACES | _commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag relax allowbreak small "
     "displaybreak qedhere hline mathopen mathclose mathop mathbin mathrel mathord it strut "
-    "footnotesize large Large normalsize protect xspace nobreak mathstrut mathinner nolinebreak pause centering scriptsize "
-    "scriptscriptstyle tiny medskip smallskip bigskip negthinspace qed / checkmark square blacksquare"
+    "footnotesize large Large normalsize protect xspace nobreak mathstrut mathinner nolinebreak "
+    "pause centering scriptsize scriptscriptstyle tiny medskip smallskip bigskip negthinspace "
+    "qed / checkmark square blacksquare"
 )
 # Commands whose first argument is not mathematics.
 DROP_ARGUMENT = _commands(
@@ -263,15 +148,5 @@ TRANSPARENT = _commands(
     "shoveleft shoveright alert"
 )
 MATRIX_ENVIRONMENTS = frozenset(
-    [
-        "matrix",
-        "pmatrix",
-        "bmatrix",
-        "Bmatrix",
-        "vmatrix",
-        "smallmatrix",
-        "array",
-        "cases",
-        "dcases",
-    ]
+    _words("matrix pmatrix bmatrix Bmatrix vmatrix smallmatrix array cases dcases")
 )

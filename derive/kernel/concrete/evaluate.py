@@ -257,9 +257,9 @@ class Scope:
         if base.kind == "const" and base.text == "e":
             return function("exp", self.value(exponent))
         value = self.value(base)
-        if exponent.names and not isinstance(value, Column) and plain(value) < 0:
-            if not self.setting.is_integer(exponent):
-                raise Undefined
+        is_negative = exponent.names and not isinstance(value, Column) and plain(value) < 0
+        if is_negative and not self.setting.is_integer(exponent):
+            raise Undefined
         return power(value, self.value(exponent))
 
     def named(self, node: Node) -> Value:
@@ -379,7 +379,7 @@ class Scope:
     # Moments.
 
     def over_outcomes(self, measure: Callable[[Scope], Value]) -> list[tuple[Value, Value]]:
-        """The probability and the measure of each outcome, settling only the sources that matter."""
+        """The weight and the measure of each outcome, settling only the sources that matter."""
         found, count = [], self._outcomes()
         pending: list[tuple[World, int]] = [({}, 1)]
         while pending:

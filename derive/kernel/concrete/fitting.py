@@ -100,7 +100,7 @@ def _is_random(node: Node, random: frozenset[str]) -> bool:
 def _residuals(instance: Instance) -> list[Value]:
     instance.spend(4 * len(instance.memo) + 20)
     instance.memo.clear()
-    found = []
+    found: list[Value] = []
     for equation in instance.equations:
 
         def gaps(scope: Scope, equation: Node = equation) -> list[Value]:

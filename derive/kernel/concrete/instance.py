@@ -60,7 +60,7 @@ HALVES = Style(lambda r: Fraction(r.choice((1, 2, 3)), 4), (2, 3))
 
 @dataclass(frozen=True)
 class Data:
-    """Values that the user gave: numbers, matrices, and columns for families and random variables."""
+    """The user's values: numbers, matrices, and columns for families and random variables."""
 
     values: Mapping[str, Value] = field(default_factory=dict)
     first_index: Mapping[str, int] = field(default_factory=dict)
@@ -183,15 +183,16 @@ class Instance:
         return bounds
 
     def _within_bounds(self, name: str, value: Value, is_whole: bool) -> Value:
-        low = high = None
+        low: Value = None
+        high: Value = None
         if name in self._drawing:
             return value
         self._drawing.add(name)
         for sign, bound in self._bounds[name]:
             if bound.names & self._drawing:
                 continue
-            limit = rational(bound) if not bound.names else None
-            limit = self._evaluate(self, bound) if limit is None else exactly(limit)
+            number = rational(bound) if not bound.names else None
+            limit: Value = self._evaluate(self, bound) if number is None else exactly(number)
             step = int(is_whole and sign in "<>")
             if sign in (">", r"\ge"):
                 low = limit + step if low is None or compare(limit + step, low) > 0 else low
@@ -214,7 +215,7 @@ class Instance:
 
     @cached_property
     def sources(self) -> dict[str, tuple[int, ...]]:
-        """The sources of chance behind each variable: one for each largest group that may depend."""
+        """Each variable's sources of chance: one for each largest group that may depend."""
         setting = self.setting
         trees = (setting.claim, *setting.equations)
         names = sorted(setting.random & frozenset[str]().union(*(tree.names for tree in trees)))

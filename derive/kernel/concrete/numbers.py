@@ -106,7 +106,7 @@ def compare(left: Value, right: Value) -> int:
     )
     if tolerance and abs(gap) <= tolerance * abs(inexact(left)):
         return 0
-    return (gap > 0) - (gap < 0)
+    return int(gap > 0) - int(gap < 0)
 
 
 def reciprocal(value: Value) -> Value:
@@ -149,7 +149,7 @@ def power(base: Value, exponent: Value) -> Value:
 def _exact_power(base: int | Fraction, exponent: int | Fraction) -> Value:
     top, bottom, degree = base.numerator, base.denominator, exponent.denominator
     bits = max(abs(top), bottom).bit_length()
-    if (bits - 1) * abs(exponent) > limits.NUMBER_BITS:
+    if (bits - 1) * abs(Fraction(exponent)) > limits.NUMBER_BITS:
         raise LimitError(f"a number passes the limit of {limits.NUMBER_BITS:,} bits")
     if degree > 1:
         if bits > 100 or degree > 12:

@@ -106,7 +106,7 @@ def summation(body: Poly, index: Poly, low: Poly, high: Poly) -> Poly:
 
 
 def _sum_of(unit: Poly, variable: Atom, low: Poly, high: Poly) -> Poly:
-    """Shift the index until it stands bare, and move the ends of the range to 1 and a bare limit."""
+    """Shift the index until it stands bare, and move the ends to 1 and a bare limit."""
     if unit == ONE:
         return high - low + ONE
     offsets = [
@@ -130,9 +130,14 @@ def _sum_of(unit: Poly, variable: Atom, low: Poly, high: Poly) -> Poly:
         return total(values).times(1 if count > 0 else -1)
 
     first, extra = low.number, high.offset if high.number is None else 0
-    if first is not None and first != 1 and first.denominator == 1 and abs(first) <= _MOST_UNROLLED:
+    if (
+        first is not None
+        and first != 1
+        and first.denominator == 1
+        and abs(int(first)) <= _MOST_UNROLLED
+    ):
         return _sum_of(unit, variable, ONE, high) - ends(ONE, int(first) - 1)
-    if extra and extra.denominator == 1 and abs(extra) <= _MOST_UNROLLED:
+    if extra and extra.denominator == 1 and abs(int(extra)) <= _MOST_UNROLLED:
         bare = high - constant(extra)
         return _sum_of(unit, variable, low, bare) + ends(bare + ONE, int(extra))
     return _closed_form(unit, variable, low, high) or _ordered("sum", unit, variable, (low, high))

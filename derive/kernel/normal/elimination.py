@@ -1,6 +1,7 @@
 """Use equations: solve each for one atom, and put the solution into the rest."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from derive.kernel.normal.poly import ONE, Algebra, Atom, Number, Poly, Word, product, term, total
 from derive.kernel.normal.powers import exp, factorise, is_zero, log, numerator, reciprocal
@@ -42,10 +43,8 @@ class Eliminator:
             if self.branches > _MOST_BRANCHES:
                 return
             rules = dict(self.algebra.word_rules)
-            try:
+            with suppress(Unsupported):
                 yield from self.reductions(list(map(change, goals)), [*further, *map(change, rest)])
-            except Unsupported:
-                pass
             self.algebra.word_rules = rules
         if rest and self.branches < _MOST_BRANCHES:
             self.branches += 1
@@ -197,7 +196,7 @@ def _is_curved(equation: Poly) -> bool:
 
 def _linear(equation: Poly, atom: Atom) -> tuple[Poly, Poly] | None:
     """The coefficient and the rest, if the equation is linear in the atom."""
-    coefficient, rest = [], []
+    coefficient, rest = list[Poly](), list[Poly]()
     for (powers, word), number in equation.terms.items():
         others = tuple(pair for pair in powers if pair != (atom, 1))
         if any(atom in other.parts for other, _ in others):

@@ -126,7 +126,8 @@ def _magnitudes(algebra: Algebra, poly: Poly) -> list[tuple[Atom, Number]]:
     """Powers of primes and atoms whose product has the same absolute value."""
     coefficient, powers = factorise(poly, fully=True)
     primes = [
-        (algebra.atom("prime", str(p)), count) for p, count in prime_factors(abs(coefficient))
+        (algebra.atom("prime", str(p)), count)
+        for p, count in prime_factors(abs(Fraction(coefficient)))
     ]
     inside = [(_inside(atom), exponent) for atom, exponent in powers if atom.kind != "sign"]
     return [*primes, *inside]
