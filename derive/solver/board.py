@@ -19,10 +19,10 @@ from derive.meaning.definitions import define
 from derive.meaning.resolve import read
 from derive.meaning.shapes import ShapeError
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, Node, fresh, joined, power, rel, sym, unique
+from derive.notation.tree import MOMENTS, Node, fresh, joined, power, rel, size, sym, unique
 from derive.solver.algebra.linearity import totals_of
 from derive.solver.algebra.powers import separated
-from derive.solver.algebra.terms import Algebra
+from derive.solver.algebra.terms import Algebra, Habits, places_of
 from derive.solver.derivation import Part, Phrase, Section, Step, say, steps_of
 from derive.solver.input.problem import Problem
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 # Changes a formula just before it is written, or leaves it: see `solver.mistakes`.
 Slip = Callable[[int, Node], Node]
 _COST_OF_A_VERDICT = 10  # As against one question about a sign.
+_LONGEST_QUOTED = 120
 _SQUARED = re.compile(r"(.*)\^\{2\}(.*)")
 
 
@@ -70,15 +71,18 @@ class Board:
         self.count = 0
         self.named: list[tuple[Node, Node]] = []  # Each named quantity, and how to compute it.
         self.slip = slip
-        self._habits = _habits(problem.formula)
+        self._spellings = _spellings(problem.formula)
         self._signs: dict[tuple[Node, tuple[Node, ...], int], str] = {}
-        self._totals = totals_of(Algebra(self.context), self.context.definitions)
+        self._habits = Habits(
+            totals_of(Algebra(self.context), self.context.definitions),
+            places_of(problem.formula, {unknown.text for unknown in problem.unknowns.values()}),
+        )
         self._questions = 0
         self._slipped_at = 0
 
     @property
     def algebra(self) -> Algebra:
-        return Algebra(self.context, self.variables, self._totals)
+        return Algebra(self.context, self.variables, self._habits)
 
     @property
     def steps(self) -> list[Step]:
@@ -149,8 +153,9 @@ class Board:
         self, formula: Node, rule: str, reason: Phrase, verdict: Verdict, boxed: bool = False
     ) -> Step:
         if not verdict.confirmed:
+            shown = say(", {}", self.styled(formula)) if size(formula) < _LONGEST_QUOTED else []
             note = verdict.note and f": {verdict.note}"
-            raise Stuck("we could not confirm the next step, {}{}", self.styled(formula), note)
+            raise Stuck("we could not confirm the next step{}{}", shown, note)
         self.provide(*(c for c in verdict.conditions if not self.involves_unknowns(c)))
         return self.write(formula, rule, reason, verdict, boxed)
 
@@ -380,7 +385,7 @@ class Board:
             return node.styled(
                 "bare" if bare and indexed and is_usual and self.problem.unknowns else ""
             )
-        habit = self._habits.get(node.text if node.kind == "fn" else node.kind)
+        habit = self._spellings.get(node.text if node.kind == "fn" else node.kind)
         return node if habit is None else node.styled(habit)
 
     def worded(self, phrase: Phrase) -> Phrase:
@@ -389,7 +394,7 @@ class Board:
         ]
 
 
-def _habits(formula: Node) -> dict[str, str]:
+def _spellings(formula: Node) -> dict[str, str]:
     habits: dict[str, str] = {}
     for node in formula.walk():
         if (

@@ -28,7 +28,7 @@ def _slips(node: Node) -> Iterator[Node]:
     for k, factor in enumerate(args[:-1] if kind == "mul" else ()):
         if factor.kind in ("num", "sym", "idx"):
             yield mul(*args[:k], *args[k + 1 :])
-    if kind == "div" and args[0].kind == "idx":
+    if kind == "div" and args[0].kind in ("sym", "idx"):
         yield node.with_args((ONE, args[1]))
     if kind == "pow" and args[1].text == "2" and args[0].kind in ("sym", "idx"):
         yield args[0]

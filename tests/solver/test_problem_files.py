@@ -36,6 +36,7 @@ MEAN = "minimize = '\\sum_{i=1}^n (x_i - m)^2'\nover = ['m']\n"
         (MEAN + "[data]\nx = 3", r"x must be a list of numbers"),
         (MEAN + "[data]\nx = [1, 2]\nn = 3", r"ragged"),
         (MEAN + "[data]\nx = [1]\ntitle = 'T'", r"must stand above the \[data\] table"),
+        (MEAN.replace("x_i", "i") + "[data]\nn = 40000000", r"n passes the limit"),
         (MEAN + "data = 'missing.csv'", r"missing.csv: there is no such file"),
         (MEAN + "assume = ['x_i > 0']\n[data]\nx = [1, -1]", r"break the assumption x_i > 0"),
     ],

@@ -51,7 +51,7 @@ def test_an_exported_matrix_formula_has_its_shapes():
 )
 def test_exported_formulas_hold_only_the_problems_own_symbols(name):
     names = {str(atom) for f in exported(name) for atom in f.atoms(sympy.Symbol)}
-    assert names and names <= {"X", "Y", "n", "k", "K"}
+    assert names and names <= {"X", "Y", "n", "j", "k", "K"}
 
 
 def test_a_sympy_objective():

@@ -50,6 +50,10 @@ UNIQUE = [
     high(
         r"\sum_i a_i w_i", "w_i", [[0.6, 0.8]], subject_to=r"\sum_i w_i^2 = 1", data={"a": [3, 4]}
     ),
+    high(
+        r"\sum_i \log(s_i + p_i)", "p_i", [[5.5, 4.5]],
+        subject_to=r"\sum_i p_i = 10", assume="s_i > 0", data={"s": [1, 2]},
+    ),
     low(
         r"2\pi r^2 + 2\pi r h", "r,h", [(5 / pi) ** (1 / 3), 2 * (5 / pi) ** (1 / 3)],
         assume="r, h, V > 0", subject_to=r"\pi r^2 h = V", data={"V": 10},
@@ -169,6 +173,14 @@ def test_six_predictors_recover_an_exact_plane():
     over = [f"b_{k}" for k in range(7)]
     derivation = derived(fit=f"y_i = b_0 + {terms}", over=over, data={**columns, "y": response})
     assert list(derivation.values.values()) == [7, 1, 2, 3, 4, 5, 6]
+
+
+def test_many_predictors_that_repeat_each_other_fit_in_many_ways():
+    columns = {f"x_{k}": [k, 2 * k, 3 * k, 5 * k, 7 * k, 8 * k] for k in range(1, 6)}
+    terms = " + ".join(f"b_{k} x_{k}" for k in range(1, 6))
+    over = [f"b_{k}" for k in range(1, 6)]
+    derivation = derived(fit=f"y = {terms}", over=over, data={**columns, "y": [1, 0, 2, 5, 3, 4]})
+    assert derivation.outcome == "infinitely-many"
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,8 @@ class _Exporter:
         kind = node.kind
         if kind in ("sym", "idx"):
             return self._symbol(node)
+        if entry := re.fullmatch(r"\(#\)_\{(\d+)\}", node.text):
+            return self._entry(node.args[0], int(entry[1]) - 1)
         if kind == "mul":
             return self._product([self.convert(arg) for arg in node.args])
         if (found := elementary(node, self.convert)) is not None:
@@ -73,7 +75,10 @@ class _Exporter:
         if kind in ("sum", "prod", "int"):
             variable, over, body = node.args
             limits = tuple(map(self.convert, (variable, *over.args)))
-            return getattr(sympy, _OPERATORS[kind])(self.convert(body), limits)
+            operator, inner = getattr(sympy, _OPERATORS[kind]), self.convert(body)
+            if kind == "sum" and body.has("matrix") and inner.is_Matrix:
+                return inner.as_explicit().applyfunc(lambda entry: operator(entry, limits))
+            return operator(inner, limits)
         if kind in MOMENTS:
             from sympy import stats
 
@@ -81,9 +86,15 @@ class _Exporter:
             return getattr(stats, _OPERATORS[kind])(*map(self.convert, parts))
         return self._application(node, [self.convert(arg) for arg in node.args])
 
+    def _entry(self, solved: Node, position: int) -> Any:
+        """Of A^{-1} b, by Cramer's rule: SymPy would invert the matrix just to print an entry."""
+        square, known = self.convert(solved.args[0].args[0]), self.convert(solved.args[1])
+        changed = square.as_explicit().as_mutable()
+        changed[:, position] = known.as_explicit()
+        return sympy.Determinant(changed.as_immutable()) / sympy.Determinant(square)
+
     def _application(self, node: Node, args: list[Any]) -> Any:
-        if entry := re.fullmatch(r"\(#\)_\{(\d+)\}", node.text):
-            return sympy.matrices.expressions.matexpr.MatrixElement(args[0], int(entry[1]) - 1, 0)
+
         name = _OPERATORS.get(node.kind) or _FUNCTIONS.get(node.text, node.text)
         if node.kind == "call" or not hasattr(sympy, name):
             return sympy.Function(_name(node.text.partition("(")[0] or node.kind))(*args)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from derive.meaning.context import Definition
-from derive.notation.tree import MOMENTS, NOTHING, ONE, Node, add, mul, neg, sub, substitute
+from derive.notation.tree import MOMENTS, NOTHING, ONE, Node, add, fresh, mul, neg, sub, substitute
 from derive.solver.algebra.terms import Algebra, Opens, Term, always, never
 
 _UNIT = Fraction(1)
@@ -138,6 +138,19 @@ def opened_inside(algebra: Algebra, node: Node, kinds: tuple[str, ...] = ("sum",
     ):
         return with_body(node, algebra.tidy(body_of(node), always))
     return node
+
+
+def with_indices_apart(tree: Node, taken: set[str]) -> Node:
+    """A sum gets another index if its own is also free, as in n_k over the sum of the n_j."""
+
+    def renamed(node: Node) -> Node:
+        if node.kind != "sum" or node.args[0].text not in tree.names:
+            return node.map(renamed)
+        index, over, body = node.args
+        other = fresh(taken | body.names, "j", "l", "r")
+        return Node("sum", (other, over, substitute(body, {index: other})))
+
+    return renamed(tree)
 
 
 def totals_of(algebra: Algebra, means: Iterable[Definition]) -> dict[Node, Node]:

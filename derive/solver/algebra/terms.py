@@ -1,6 +1,6 @@
 """Expressions as lists of terms. Brackets stay as the author wrote them until we open them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
@@ -86,15 +86,30 @@ def degree(node: Node, names: set[str]) -> float:
     return float("inf")
 
 
-class Algebra:
-    """`totals` gives the sums that the author has a name for, such as n times a mean."""
+class Habits(NamedTuple):
+    """How the author writes things."""
 
+    totals: Mapping[Node, Node]  # The sums that have a name, such as n times a mean.
+    places: Mapping[str, str]  # What to sort a constant by, if not by its own name.
+
+
+def places_of(formula: Node, unknowns: Container[str]) -> dict[str, str]:
+    """Constants that the author wrote side by side stay in that order, as the KD of KD/q."""
+    places: dict[str, str] = {}
+    for node in formula.walk():
+        names = [arg.text for arg in node.args if arg.kind == "sym" and arg.text not in unknowns]
+        if node.kind == "mul" and names[1:] and not any(name in places for name in names):
+            places |= {name: f"{names[0]}~{k}" for k, name in enumerate(names)}
+    return places
+
+
+class Algebra:
     def __init__(
-        self, context: Context, unknowns: Iterable[str] = (), totals: Mapping[Node, Node] = {}
+        self, context: Context, unknowns: Iterable[str] = (), habits: Habits | None = None
     ) -> None:
         self.context = context
         self.unknowns = set(unknowns)
-        self.totals = totals
+        self.totals, self.places = habits or Habits({}, {})
         self._is_matrix: dict[Node, bool] = {}
 
     def is_matrix(self, node: Node) -> bool:
@@ -187,9 +202,9 @@ class Algebra:
         if kind in ("num", "const"):
             return 0, ""
         if kind in ("sym", "idx"):
-            return self._rank_of_symbol(base), letter_of(name).replace("\\", " ") + name + repr(
-                base.args
-            )
+            rank = self._rank_of_symbol(base)
+            name = self.places.get(name, name) if rank == 2 else name
+            return rank, letter_of(name).replace("\\", " ") + name + repr(base.args)
         if kind == "pow":
             return 6 + (base.args[0].kind == "const"), ""
         if kind in BINDERS or kind in MOMENTS:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from derive import limits
 from derive.errors import DeriveError, did_you_mean
 from derive.kernel.concrete.columns import Column
 from derive.kernel.concrete.instance import Data
@@ -17,6 +16,8 @@ from derive.notation.latex import latex
 from derive.notation.tree import Node, rational, summands, sym
 from derive.solver.input.keys import Keys
 from derive.solver.input.table import Ratio, match_names, plain_name, ratio, read_columns
+
+_LONGEST_WITHOUT_DATA = 2_000
 
 
 def read_data(
@@ -125,7 +126,7 @@ class _Matcher:
             ) from None
 
     def _store_size(self, name: str, number: Any) -> None:
-        if not isinstance(number, int) or not 0 < number <= limits.FILE_BYTES:
+        if not isinstance(number, int) or number < 1:
             raise self.fail(f"{name} counts terms, so it must be a positive whole number", name)
         self.values[name] = number
 
@@ -186,6 +187,10 @@ class _Matcher:
                     shapes.of_name(name), (len(rows), len(rows[0])), strict=True
                 ):
                     self._agree(size, count, origin)
+        for name in sorted(self.sizes & set(given) - set(self.origins)):
+            if given[name] > _LONGEST_WITHOUT_DATA:
+                cause = f"passes the limit of {_LONGEST_WITHOUT_DATA:,} terms that have no data"
+                raise self.fail(f"{name} {cause}", name)
         outcomes = self.values.pop("outcomes", 0)
         return Data(self.values, first_index, outcomes)
 

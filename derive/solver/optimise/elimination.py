@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 from derive import limits
 from derive.notation.tree import ZERO, Node, equal, joined, rel, size, sub, unique
-from derive.solver.algebra.linearity import pushed
+from derive.solver.algebra.linearity import pushed, with_indices_apart
 from derive.solver.algebra.terms import degree
 from derive.solver.board import Board, Stuck
 from derive.solver.derivation import Step, say
@@ -219,7 +219,8 @@ class Elimination:
         board, filled = self.board, put(node, values)
         if filled == node:
             return node
-        return board.adviser.simplest(pushed(board.algebra, board.separated(filled)))
+        simple = board.adviser.simplest(pushed(board.algebra, board.separated(filled)))
+        return with_indices_apart(simple, {*board.context.variables, *board.context.ranges})
 
     def _by_resultant(self, equations: list[Equation], unknowns: list[Node]) -> list[Point]:
         """Add a consequence of two equations that has fewer unknowns than either."""
