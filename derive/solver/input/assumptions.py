@@ -7,7 +7,7 @@ from derive.meaning.context import Context, Definition
 from derive.meaning.definitions import define, mean_by_convention
 from derive.meaning.facts import independent_draws
 from derive.meaning.names import accented, without_index
-from derive.notation.tree import ONE, Node, div, mul, power, rel, sub, sym, symbols
+from derive.notation.tree import ONE, Node, div, mul, power, rel, sub, sym, symbols, unique
 
 # As in `X_i iid` and `X, Y are independent`.
 DRAWS = re.compile(r"(.+?)\s*(?:are\s+)?(?:\\text\{\s*)?(iid|i\.i\.d\.|independent)\s*\}?\s*")
@@ -35,8 +35,10 @@ def conventions(
     taken = {name for definition in defined for name in definition.head.names}
     spreads = _sample_variance(trees, taken, context)
     trees = [*trees, *(definition.body for definition in spreads)]
-    names = sorted({name for tree in trees for name in tree.names} - taken)
-    return [*spreads, *filter(None, (mean_by_convention(name, trees, context) for name in names))]
+    nodes = unique(n for tree in trees for n in tree.walk() if n.kind in ("sym", "call"))
+    known = {definition.head for definition in defined}
+    bars = sorted((n for n in nodes if n.text not in taken and n not in known), key=repr)
+    return [*spreads, *filter(None, (mean_by_convention(bar, trees, context) for bar in bars))]
 
 
 def _sample_variance(trees: Sequence[Node], taken: set[str], context: Context) -> list[Definition]:
