@@ -52,9 +52,7 @@ class Inquiry:
         self._contexts: dict[Attempt, Context] = {}
         self._probes: dict[Attempt, Probe] = {}
         self._verdicts: dict[Attempt, Verdict] = {}
-        self._compared = (
-            (goal.premise, goal.conclusion) if goal.premise else (goal.left, goal.right)
-        )
+        self._compared = goal.compared
         self.plain = Attempt((), marks_of(self._compared[0]), marks_of(self._compared[1]))
 
     @cached_property

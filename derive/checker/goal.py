@@ -2,12 +2,29 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from derive.checker.report import StepVerdict
 from derive.kernel.verdict import Counterexample
 from derive.meaning.context import Context
-from derive.notation.tree import ZERO, Node, Span, add, fn, joined, neg, rel, sub, summands
+from derive.notation.tree import (
+    NOTHING,
+    ONE,
+    ZERO,
+    Node,
+    Span,
+    add,
+    factors,
+    fn,
+    joined,
+    mul,
+    neg,
+    rel,
+    sub,
+    summands,
+    symbols,
+)
 
 _AS_EQUALITY = (r"\approx", r"\equiv", r"\sim")
 _CONSTANT_WORDS = ("const", "cte", "konst")
@@ -60,7 +77,27 @@ class Goal:
         )
 
     @cached_property
+    def integrated(self) -> Node | None:
+        """The variable of an indefinite integral: it has no limits, and stands outside too."""
+        sides = (self.left, self.right)
+        free = self.left.names | self.right.names
+        integrals = (_split(term)[1] for side in sides for term in summands(side))
+        found = (node.args[0] for node in integrals if node and node.args[0].text in free)
+        return next(found, None) if self.sign == "=" else None
+
+    @property
+    def compared(self) -> tuple[Node, Node]:
+        """The two things whose symbols should match."""
+        if self.premise:
+            return self.premise, self.conclusion
+        if self.integrated is not None:
+            return self.conclusion.args[0], self.conclusion.args[1]
+        return _varying(self.left), _varying(self.right)
+
+    @cached_property
     def conclusion(self) -> Node:
+        if self.integrated is not None:
+            return rel(_slope(self.left, self.integrated), "=", _slope(self.right, self.integrated))
         if self.is_up_to_a_constant:
             return self._same_slopes()
         claim = rel(self.left, "=" if self.sign in _AS_EQUALITY else self.sign, self.right)
@@ -74,17 +111,45 @@ class Goal:
         return Node("implies", (self.premise, self.conclusion)) if self.premise else self.conclusion
 
     def _same_slopes(self) -> Node:
-        sides = [
-            add(*(t for t in summands(s) if not _is_constant_term(t)))
-            for s in (self.left, self.right)
-        ]
+        sides = [_varying(self.left), _varying(self.right)]
         if self.sign == r"\propto":
             sides = [fn("log", fn("abs", side)) for side in sides]
-        if not self.variables:
-            return rel(sides[0], "=", sides[1])
-        return joined(
-            "and", (rel(Node("deriv", (sub(*sides), v)), "=", ZERO) for v in self.variables)
+        # With nothing said, the variable is the first symbol that every term kept has.
+        kept = (
+            s
+            for s in symbols(sides[0])
+            if all(s.text in t.names for t in summands(_varying(self.right)))
         )
+        variables = self.variables or tuple(islice(kept, self.sign == "="))
+        if not variables:
+            return rel(sides[0], "=", sides[1])
+        return joined("and", (rel(Node("deriv", (sub(*sides), v)), "=", ZERO) for v in variables))
+
+
+def _varying(side: Node) -> Node:
+    terms = summands(side)
+    return add(*(t for t in terms if not _is_constant_term(t))) if has_constant_term(side) else side
+
+
+def _split(term: Node) -> tuple[list[Node], Node | None]:
+    """The factors before an integral with no limits, and that integral, if the term is one."""
+    if term.kind == "neg":
+        front, integral = _split(term.args[0])
+        return [neg(ONE), *front], integral
+    *front, last = factors(term)
+    return front, last if last.kind == "int" and last.args[1] == NOTHING else None
+
+
+def _slope(side: Node, variable: Node) -> Node:
+    """The derivative of a side, in which an indefinite integral gives back its integrand."""
+    slopes = []
+    for term in summands(side):
+        front, integral = _split(term)
+        if integral and integral.args[0] == variable and variable.text not in term.names:
+            slopes.append(mul(*front, integral.args[2]))
+        elif variable.text in term.names:
+            slopes.append(Node("deriv", (term, variable)))
+    return add(*slopes)
 
 
 def has_constant_term(side: Node) -> bool:

@@ -1,5 +1,6 @@
 """Decide what kind of step a sign makes, and judge it as that kind."""
 
+from dataclasses import replace
 from functools import cache
 
 from derive.checker.blame import blame, misfit
@@ -8,7 +9,7 @@ from derive.checker.goal import Finding, Licence
 from derive.checker.licences import is_worked_out, licence_for
 from derive.checker.memory import is_name, marks_of, names_in
 from derive.checker.scope import Scope
-from derive.checker.solving import as_consequence
+from derive.checker.solving import against_the_system, as_consequence, at_the_optimum
 from derive.checker.step import Step
 from derive.kernel.setting import ORDER
 from derive.notation.latex import latex
@@ -61,7 +62,10 @@ def _first(step: Step, inquiry: Inquiry) -> Finding:
     left = inquiry.goal.left
     if is_name(left) and step.is_imposed and not step.occasion.is_displayed:
         return GIVEN
-    if left.kind in _PLAIN and left.text not in inquiry.scope.seen:
+    if step.premise is not None:
+        step = replace(step, premise=at_the_optimum(step.premise, inquiry.goal))
+    is_solved_for = step.premise is not None and left.text in step.premise.statement.names
+    if left.kind in _PLAIN and left.text not in inquiry.scope.seen and not is_solved_for:
         return GIVEN
     found = _restated(inquiry)
     if found is None and left.kind not in _PLAIN and not (step.premise and step.sign in ORDER):
@@ -69,6 +73,9 @@ def _first(step: Step, inquiry: Inquiry) -> Finding:
     found = found or _from_premise(step, inquiry) or inquiry.confirm(expects_identity=False)
     if found is None and (licence := licence_for(step, inquiry)):
         found = _blamed(step, inquiry, licence)
+    is_solving = step.cue.is_solving or (step.premise is not None and step.premise.is_solving)
+    if found is None and is_solving and step.cue.lead == "concludes" and not step.is_quiet:
+        found = against_the_system(inquiry)
     if found is None and inquiry.goal.claim.has("matrix") and not step.is_quiet:
         found = misfit(inquiry, Licence(if_closed=True))
     return found or (_undecided(inquiry) if _is_asserted(step, inquiry) else GIVEN)

@@ -247,7 +247,7 @@ class Memory:
                 # A name that stays on both sides is not meant to have its value put in.
                 and (marks_of(rule.definition.body) or mark not in attempt.left & attempt.right)
             ]
-            usable.sort(key=lambda rule: rule.definition.head not in nodes)
+            usable.sort(key=lambda r: (r.definition.head not in nodes, not r.definition.parameters))
             found += [(mark, rule, age) for age, rule in enumerate(usable[: _RULES_PER_MARK + 1])]
         return sorted(
             found,

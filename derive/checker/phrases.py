@@ -152,4 +152,4 @@ PROOF = re.compile(
 )
 END_OF_PROOF = re.compile(r"\\end\{proof\}|∎|Q\.?E\.?D")
 CLAIMS = _any(r"(?:then|it holds|show that|prove that)\b")
-EXPLAINS = re.compile(r"[\s,]*(?:where|with|in which|here)\b", re.I)
+EXPLAINS = re.compile(r"[\s,]*(?:where|with|in which|here|for|provided|assuming|since)\b", re.I)

@@ -113,7 +113,14 @@ class Prose:
         return Cue(lead, sentence, passage, self.after(k), remark.group() if remark else "")
 
     def explanations(self, k: int) -> list[int]:
-        """The formulas of a "where" clause after a display, which must be read before it."""
-        if self.marks[k][0] == "⟦" or not phrases.EXPLAINS.match(self.words[k + 1]):
+        """The formulas of a "where" clause after a formula, which must be read before it."""
+        if not phrases.EXPLAINS.match(self.words[k + 1]):
             return []
-        return [int(number) for number in re.findall(r"[⟦⟪](\d+)", self.after(k))]
+        # After an inline formula, the sentence may well go on to something else.
+        marks = r"[⟦⟪](\d+)" if self.marks[k][0] == "⟪" else r"^[^⟦]*⟦(\d+)⟧$"
+        clause = (
+            phrases.LEADS["concludes"].split(self.after(k))[0]
+            if phrases.RESTRICTS.match(self.words[k + 1])
+            else self.after(k)
+        )
+        return [int(number) for number in re.findall(marks, clause)]

@@ -16,7 +16,7 @@ from derive.meaning.resolve import readings
 from derive.meaning.shapes import ShapeError, shape_of
 from derive.notation.parser import parse
 from derive.notation.tokens import Token
-from derive.notation.tree import MOMENTS, Node, Span
+from derive.notation.tree import MOMENTS, Node, Span, unique
 
 _MOST_READINGS = 6
 
@@ -176,9 +176,11 @@ def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
         with suppress(LimitError):
             every = [*trees, *(expand(tree, context.definitions) for tree in trees)]
         context = _with_guesses(every, context, scope)
-    bars = sorted({name for tree in every for name in tree.names if name.startswith(r"\bar")})
+    bars = unique(node for tree in every for node in tree.walk() if node.text.startswith(r"\bar"))
     means = [
-        mean_by_convention(name, every, context) for name in bars if not scope.memory.explains(name)
+        mean_by_convention(bar, every, context)
+        for bar in bars
+        if not scope.memory.explains(bar.text)
     ]
     definitions = (*filter(None, means), *context.definitions)
     heads = {definition.head.text for definition in context.definitions}

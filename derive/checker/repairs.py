@@ -15,11 +15,12 @@ from derive.kernel.judge import judge, proves
 from derive.kernel.probe import Probe
 from derive.kernel.rounding import rounded_like
 from derive.kernel.setting import MIRRORED, ORDER
-from derive.notation.tree import TWO, Node, Span, mul, num, rational, substitute, summands
+from derive.notation.tree import TWO, Node, Span, mul, num, rational, size, substitute, summands
 
 _MOST_EDITS = 400
 _AFTER_A_STRAY = 80
 _MOST_NUMBERS = 60
+_LONG = 7
 
 
 class Repair(NamedTuple):
@@ -55,7 +56,10 @@ class Mender:
             goal = repair.goal
             if self.suspect.is_unsized and repair.kind not in ("sign", "factor"):
                 continue
-            if goal.left in summands(goal.right) or not self.probe.fits(goal.conclusion):
+            is_mere_copy = goal.left in summands(goal.right) and (
+                repair.kind != "sign" or size(goal.left) < _LONG
+            )
+            if is_mere_copy or not self.probe.fits(goal.conclusion):
                 continue
             # To repeat the premise, or to say nothing, is no repair of a row.
             if goal.premise and (

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field, replace
 
 from derive.checker.blame import blame
-from derive.checker.confirm import Inquiry
-from derive.checker.goal import Finding, Licence, both_signs
+from derive.checker.confirm import EFFORT, Inquiry
+from derive.checker.goal import Finding, Goal, Licence, both_signs
 from derive.checker.memory import Known, marks_of, names_in
 from derive.kernel.judge import judge
-from derive.notation.tree import MOMENTS, ZERO, Node, joined, rel, size, symbols
+from derive.meaning.names import undecorated
+from derive.notation.tree import MOMENTS, ZERO, Node, joined, rel, size, substitute, symbols
 
 _LARGE = 14
+_SYSTEM = 6
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,41 @@ class Premise:
     @property
     def is_linked(self) -> bool:
         return self.joint.startswith("\\")
+
+
+def at_the_optimum(premise: Premise, goal: Goal) -> Premise:
+    """A solution is often marked with a hat or a star that its equation did not have."""
+    written, names = goal.claim.names, premise.statement.names
+    marked = {
+        Node(symbol.kind, symbol.args, undecorated(symbol.text)): symbol
+        for symbol in symbols(goal.claim)
+        if symbol.text not in names
+        and undecorated(symbol.text) in names - written
+        and not symbol.text.startswith(r"\bar")
+    }
+    return replace(premise, statement=substitute(premise.statement, marked)) if marked else premise
+
+
+def against_the_system(inquiry: Inquiry) -> Finding | None:
+    """A value for an unknown to which the equations just before give another."""
+    goal, scope = inquiry.goal, inquiry.scope
+    if goal.left.kind != "sym" or marks_of(goal.right) or goal.conclusion.text != "=":
+        return None
+    recent = [known for known in scope.memory.knowns[-_SYSTEM:] if known.section == scope.section]
+    system = [
+        known for known in recent if known.verdicts == ["given"] and known.sides[0] != goal.left
+    ]
+    context = goal.context.assuming(*(known.equation for known in system))
+    if (
+        len(system) < 2
+        or judge(rel(goal.left, r"\ne", goal.right), context, EFFORT).status != "proved"
+    ):
+        return None
+    verdict = judge(goal.claim, context, EFFORT)
+    if verdict.status != "wrong" or verdict.counterexample is None or "." in goal.right.text:
+        return None
+    message = f"it contradicts {' and '.join(dict.fromkeys(known.place for known in system))}"
+    return Finding("wrong", message, counterexample=verdict.counterexample())
 
 
 def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding | None:
@@ -87,7 +124,12 @@ def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
         if before.args[0] == goal.left and not marks_of(before.args[-1]):
             return None
         if not premise.is_solving:
-            return Licence(if_closed=False) if is_long and not plain.unmatched else None
+            is_answer = (
+                goal.left.kind == "sym" and before.args[0].kind != "sym" and size(goal.right) > 4
+            )
+            return (
+                Licence(if_closed=False) if (is_long or is_answer) and not plain.unmatched else None
+            )
     is_argued = premise.is_linked or premise.is_derived
     unknowns = len(names_in(plain.left))
     if premise.may_be_system and not is_argued:

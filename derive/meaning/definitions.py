@@ -18,6 +18,7 @@ from derive.notation.tree import (
     rational,
     substitute,
     sym,
+    symbols,
     unique,
 )
 
@@ -177,20 +178,25 @@ def with_dependence(trees: list[Node]) -> list[Node]:
     return [replaced(tree) for tree in trees] if changes else trees
 
 
-def mean_by_convention(name: str, trees: Sequence[Node], context: Context) -> Definition | None:
-    """`\\bar{x}` is the mean of the family `x_i`, where a range for its index is known."""
-    stem = re.fullmatch(r"\\bar\{(.+?)\}(?:_\{[nNmT]\})?", name)
-    nodes = [node for tree in trees for node in tree.walk()] if stem else []
+def mean_by_convention(
+    barred: Node | str, trees: Sequence[Node], context: Context
+) -> Definition | None:
+    """A bar over `x` or `xy` is the mean of `x_i` or `x_i y_i`, where the index has a known range."""
+    barred = sym(barred) if isinstance(barred, str) else barred
+    stem = re.fullmatch(r"\\bar\{(.+?)\}(?:_\{[nNmT]\})?", barred.text)
+    if stem is None:
+        return None
+    body = barred.args[0] if barred.kind == "call" else sym(stem[1])
+    nodes = [node for tree in trees for node in tree.walk()]
     ranges = {**context.ranges, **{n.args[0].text: n.args[1] for n in nodes if n.kind == "sum"}}
-    for node in nodes:
-        if (
-            stem
-            and node.kind == "idx"
-            and len(node.args) == 1
-            and without_index(node.text) == stem[1]
-        ):
-            over = ranges.get(node.args[0].text)
-            if over is not None and over.kind == "list" and over.args[0] == ONE:
-                total = Node("sum", (node.args[0], over, node))
-                return Definition(sym(name), mul(div(ONE, over.args[1]), total))
-    return None
+    members = {
+        sym(without_index(n.text)): n for n in nodes[::-1] if n.kind == "idx" and not n.args[1:]
+    }
+    index = next((members[letter].args[0] for letter in symbols(body) if letter in members), None)
+    over = ranges.get(index.text) if index else None
+    if index is None or over is None or over.kind != "list" or over.args[0] != ONE:
+        return None
+    term = substitute(
+        body, {letter: member.with_args([index]) for letter, member in members.items()}
+    )
+    return Definition(barred, mul(div(ONE, over.args[1]), Node("sum", (index, over, term))))

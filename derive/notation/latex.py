@@ -108,6 +108,8 @@ class Latex:
         if node.style == "bare" or (node.kind == "int" and over == NOTHING):
             return head
         start = "" if node.kind == "int" else self.show(variable)
+        if over.text.startswith("all "):
+            return self.script(head, "_", start)
         if over.kind != "list":
             member = f"{start} {self.command('in')} " if start else ""
             return self.script(head, "_", member + self.show(over))

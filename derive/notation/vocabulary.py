@@ -14,8 +14,8 @@ GREEK = {
     for name, letter in zip(
         _words(
             "alpha beta gamma delta varepsilon epsilon zeta eta theta vartheta iota kappa lambda "
-            "mu nu xi pi varpi rho varrho sigma varsigma tau upsilon varphi phi chi psi omega Gamma "
-            "Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell hbar"
+            "mu nu xi pi varpi rho varrho sigma varsigma tau upsilon varphi phi chi psi omega "
+            "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell hbar"
         ),
         "αβγδεϵζηθϑικλμνξπϖρϱσςτυφϕχψωΓΔΘΛΞΠΣΥΦΨΩℓℏ",
         strict=True,
