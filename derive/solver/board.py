@@ -15,11 +15,22 @@ from derive.kernel.data import Calculator
 from derive.kernel.judge import judge, known_sign, proves
 from derive.kernel.verdict import Unsupported, Verdict, weakest
 from derive.meaning.context import SCALAR, Context, Definition, Shape
-from derive.meaning.definitions import define
+from derive.meaning.definitions import define, expand
 from derive.meaning.resolve import read
 from derive.meaning.shapes import ShapeError
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, Node, fresh, joined, power, rel, size, sym, unique
+from derive.notation.tree import (
+    BINDERS,
+    MOMENTS,
+    Node,
+    fresh,
+    joined,
+    power,
+    rel,
+    size,
+    sym,
+    unique,
+)
 from derive.solver.algebra.linearity import totals_of
 from derive.solver.algebra.powers import separated
 from derive.solver.algebra.terms import Algebra, Habits, places_of
@@ -340,7 +351,14 @@ class Board:
         if using:
             premises = [self.as_read(p.formula if isinstance(p, Step) else p) for p in using]
             claim = Node("implies", (joined("and", map(_ends, premises)), claim))
-        return judge(claim, context or self.context)
+        verdict = judge(claim, context or self.context)
+        if not verdict.conditions:
+            return verdict
+        # A derivative at a point has conditions on a bound letter, which mean nothing outside it.
+        whole = expand(claim, self.context.definitions)
+        free = whole.names | {n.args[0].text for n in whole.walk() if n.kind in BINDERS}
+        free |= self.variables
+        return replace(verdict, conditions=tuple(c for c in verdict.conditions if c.names <= free))
 
     def require(self, claim: Node, using: Sequence[Step | Node] = ()) -> None:
         """A claim that the argument needs but the reader need not see."""

@@ -63,6 +63,7 @@ UNIQUE = [
     high(r"\log x + y", "x,y", [0.5, 0], assume=["x > 0", r"y \ge 0"], subject_to="x + y = 1/2"),
     high("pq - 2q", "q", [4], assume="p = 10 - q"),
     low("(x-a)^2", "x", [2], assume=[r"0 \le x \le M", "M > 0"], data={"a": 5, "M": 2}),
+    high("x^2", "x", [2], assume=r"-1 \le x \le 2"),
     low("(x^2-3)e^x", "x", [1]),
     low("x^x", "x", [1 / e], assume="x > 0"),
     low(r"\sqrt{x^2+9}/2 + (8-x)/4", "x", [sqrt(3)], assume=r"0 \le x \le 8"),
@@ -108,6 +109,8 @@ ENDINGS = [
     low("x^3 + e^{3y} - 3xe^y", "x,y", "local-only"),
     low("x + y", "x,y", "local-only", subject_to="xy = 1"),
     low("x^3", "x", "no-optimum"),
+    low("1/(x-2)", "x", "no-optimum", assume=r"0 \le x \le 2"),
+    low(r"-x^2 + a\sqrt{x}", "x", "no-optimum", assume="x > 0", data={"a": -2}),
     low("(y-x^2)(y-2x^2)", "x,y", "no-optimum"),
     high("ax^2 + bx", "x", "no-optimum", assume="a > 0"),
     high("x^T A x", "x", "no-optimum", assume=r"A \succ 0", shapes={"A": "n x n", "x": "n"}),
@@ -123,6 +126,9 @@ ENDINGS = [
     # Each of these has an optimum that the first-order conditions would miss.
     low(r"\sqrt{x^2+y^2} + x/2", "x,y", "undecided"),
     low("x", "x,y", "undecided", subject_to="y^2 = x^3"),
+    high("e^x - x^2 - 3x", "x", "undecided", assume=r"-2 \le x \le 4"),
+    low(r"\sqrt{x^2} + x/2", "x", "undecided"),
+    high("x^3 + 3ye^{-y} - y", "x,y", "undecided"),
     low("|x - 1|", "x", "undecided"),
     # These do have closed forms, so we must not say that they have none.
     high(r"\sum_i \cos(x_i - m)", "m", "undecided"),

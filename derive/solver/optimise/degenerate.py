@@ -161,12 +161,12 @@ def in_general(board: Board, goal: Goal, hessian: Node, slope: Node) -> Ending:
         raise Stuck("the objective is not strictly {} in {}", goal.curved, goal.unknowns)
     example = Example(board, Calculator(Data()))
     board.unbox()
-    if not hessian.names | slope.names:
-        return on_data(example, goal, hessian, slope)
     if goal.domain:
         raise Stuck(
             "the stationary point is not a {}, and we do not search the boundary", goal.kind
         )
+    if not hessian.names | slope.names:
+        return on_data(example, goal, hessian, slope)
     return _by_small_directions(board, goal)
 
 

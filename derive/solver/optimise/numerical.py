@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import islice, product
+from math import inf
 
 from derive.kernel.concrete.columns import Column
 from derive.kernel.concrete.matrices import Matrix, entries, inverse, is_definite, matrix, rows_of
@@ -15,7 +16,7 @@ from derive.solver.board import Board, Stuck, unsquared
 from derive.solver.derivation import Step, say
 from derive.solver.optimise import curvature, domain
 from derive.solver.optimise.example import Example
-from derive.solver.optimise.goal import Ending, Goal
+from derive.solver.optimise.goal import Ending, Goal, put
 from derive.solver.optimise.hessian import second_derivatives
 
 _STARTS = (0, 1, Fraction(1, 2), -1, 3, -3, 10)
@@ -77,7 +78,10 @@ def on_data(
             "Newton's method found no {} on these data; the objective may keep improving for ever",
             goal.kind,
         )
-    best = newton.values(min(points, key=newton.height))
+    lowest = min(points, key=newton.height)
+    if not is_curved:
+        _require_better_than_ends(example, goal, newton.height(lowest))
+    best = newton.values(lowest)
     if not goal.body.has("sum", "expect") and all(map(_is_simple, best.values())):
         raise Stuck("the best point that we found is a plain number, but we could not derive it")
     claims = (rel(goal.marks[u], r"\approx", as_tree(v, rounded=True)) for u, v in best.items())
@@ -88,6 +92,21 @@ def on_data(
     )
     example.board.write(joined("and", claims), "numerical", reason, Verdict("tested"), boxed=True)
     return best
+
+
+def _require_better_than_ends(example: Example, goal: Goal, height: Value) -> None:
+    """An optimum on the boundary satisfies no first-order condition."""
+    if not any(fact.text in domain.STRICT for fact in goal.domain):
+        return
+    if goal.unknowns[1:]:
+        raise Stuck("the {} may lie on the boundary", goal.kind)
+    interval = domain.interval_of(example.board, goal, goal.unknowns[0])
+    for edge in (edge for edge in (interval.low, interval.high) if edge and edge.is_closed):
+        value = example.value(put(goal.body, {goal.unknowns[0]: edge.place}))
+        if value is not None and goal.sense * inexact(value) <= height:
+            raise Stuck(
+                "the end {} does better than any stationary point that we found", edge.place
+            )
 
 
 def _is_simple(value: Value) -> bool:
@@ -159,15 +178,19 @@ class _Newton:
 
     def descend(self, start: list[Value]) -> list[Value] | None:
         point = [inexact(Fraction(entry)) for entry in start]
-        current = self.height(point)
+        current, length = self.height(point), inf
         for _ in range(_MOST_STEPS):
             try:
                 step, is_bowl = self._step(point)
             except Undefined:
                 return None
-            if max(map(abs, step)) < 1e-11 * (1 + max(map(abs, point))):
-                is_found = is_bowl and self._is_worse_beyond(start, point, current)
-                return [a - b for a, b in zip(point, step)] if is_found else None
+            length, before = max(map(abs, step)), length
+            if length < 1e-11 * (1 + max(map(abs, point))):
+                # Towards a flat point or an edge the steps only halve; at an optimum they collapse.
+                is_found = is_bowl and length < before / 10
+                is_found = is_found and self._is_worse_beyond(start, point, current)
+                last = [a - b for a, b in zip(point, step)]
+                return last if is_found and self.height(last) is not None else None
             for halvings in range(40):
                 trial = [a - b / 2**halvings for a, b in zip(point, step)]
                 height = self.height(trial)

@@ -70,7 +70,11 @@ class SignTable:
             Landmark(place, "open" if place in holes else "stationary")
             for place in ordered(board, [*holes, *roots])
         ]
-        self.landmarks = [_end(interval.low), *middle, _end(interval.high)]
+        self.landmarks = [
+            self._end(interval.low, interval),
+            *middle,
+            self._end(interval.high, interval),
+        ]
         tests = [self._test(slope, *pair) for pair in pairwise(self.landmarks)]
         # Whether the objective gets better towards the right of each stretch.
         self.improves = [(claim.text[-1] == "<") == (goal.sense > 0) for claim in tests]
@@ -83,6 +87,15 @@ class SignTable:
             else "The derivative keeps its sign, so test it once."
         )
         board.show(joined("and", tests), "sign-table", [reason])
+
+    def _end(self, edge: Edge | None, interval: Interval) -> Landmark | None:
+        """An end at which a divisor is zero is open, whatever the bound says."""
+        if edge is None:
+            return None
+        signs = {self.board.sign(put(hole, {self.unknown: edge.place})) for hole in interval.holes}
+        if edge.is_closed and not signs <= {"<", ">", "=", r"\ne"}:
+            raise Stuck("we cannot tell whether the objective has a value at {}", edge.place)
+        return Landmark(edge.place, "closed" if edge.is_closed and "=" not in signs else "open")
 
     def _holes(self, interval: Interval) -> list[Node]:
         board, inside = self.board, []
@@ -176,7 +189,3 @@ class SignTable:
                 raise Stuck("some point further out may do better")
             return compare.global_ending(board, goal, best, ["No point further out does as well"])
         return compare.local_ending(board, goal, best, value)
-
-
-def _end(edge: Edge | None) -> Landmark | None:
-    return Landmark(edge.place, "closed" if edge.is_closed else "open") if edge else None
