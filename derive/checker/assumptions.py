@@ -39,7 +39,8 @@ class Assumption(NamedTuple):
 
 
 class _Step:
-    def __init__(self, trees: list[Node], context: Context, scope: Scope) -> None:
+    def __init__(self, claim: Node, context: Context, scope: Scope) -> None:
+        trees = [claim, *(definition.body for definition in context.definitions)]
         self.context, self.scope = context, scope
         self.nodes = [node for tree in trees for node in tree.walk()]
         heads = {definition.head.text for definition in context.definitions}
@@ -189,9 +190,13 @@ _KINDS: list[Callable[[_Step], Iterator[Assumption]]] = [
 ]  # fmt: skip
 
 
+def symmetries(claim: Node, context: Context, scope: Scope) -> list[Assumption]:
+    return list(_symmetric(_Step(claim, context, scope)))
+
+
 def standard_assumptions(claim: Node, context: Context, scope: Scope) -> list[Assumption]:
     """Each alone, and then all that are granted together."""
-    step = _Step([claim, *(definition.body for definition in context.definitions)], context, scope)
+    step = _Step(claim, context, scope)
     by_kind = [list(kind(step)) for kind in _KINDS]
     firsts = [found[0] for found in by_kind[:4] if found and found[0].is_granted]
     together = Assumption(tuple(fact for first in firsts for fact in first.facts), True, False)

@@ -31,12 +31,11 @@ def blame(inquiry: Inquiry, licence: Licence) -> Finding | None:
 
 
 def _charge(suspect: Suspect) -> Finding | None:
-    inquiry, attempt, licence = suspect.inquiry, suspect.attempt, suspect.licence
-    probe = inquiry.probe_of(attempt)
+    licence, probe = suspect.licence, suspect.probe
     if probe.obstacle:
         return None
     if not probe.is_hopeless:
-        verdict = inquiry.verdict_of(attempt)
+        verdict = suspect.verdict
         if verdict.counterexample is None and not probe.failure:
             return _undefined(suspect) if verdict.note == NO_INSTANCE else None
         if verdict.status == "wrong" or not probe.failure:
@@ -47,10 +46,10 @@ def _charge(suspect: Suspect) -> Finding | None:
     repair = Mender(suspect, probe, is_closed).repair() if probe.failure else None
     if repair is None and not (is_closed and licence.if_closed):
         return None
-    verdict = inquiry.verdict_of(attempt)
+    verdict = suspect.verdict
     # An integral that we cannot evaluate refutes nothing, unless the mended step has a proof.
     if verdict.status != "wrong" and not (verdict.counterexample and repair and repair.is_proved):
-        return inquiry.found(verdict, attempt)
+        return None
     # Nobody gives a term the wrong sign because it happens to be zero.
     excuse = None if repair and repair.kind == "sign" else _excuse(suspect)
     return excuse or _wrong(suspect, verdict, repair)

@@ -26,6 +26,7 @@ OtherGoals = Callable[[], Iterable[Goal]]
 
 _MOST_ATTEMPTS = 24
 _MOST_PROBES = 8
+_FAR = 3  # No other reading makes up for more new names than this.
 _MOST_EQUATIONS = 4
 # Shares of the kernel's limits on work: to see whether a lead is any good, and to follow it up.
 _GLANCE = 0.01
@@ -218,7 +219,8 @@ class Inquiry:
                 yield found and replace(found, message="it is right to the digits shown")
 
     def _by_other_readings(self) -> Iterator[Finding | None]:
-        for goal in self.others():
+        is_far = len(self.plain.new_on_right) > _FAR and not self.attempts
+        for goal in () if is_far else self.others():
             other = Inquiry(goal, self.scope, without=self.without)
             for attempt in other.attempts[:3]:
                 yield self.found(other.holds(goal, other.context_of(attempt)), attempt)
@@ -234,7 +236,10 @@ class Inquiry:
                 if k not in self.without
             ]
             related = related[: _MOST_EQUATIONS + 2 * self.goal.claim.has(*MOMENTS)]
-            if related and self._follows(attempt, related, proves_only=True):
+            # Only an equation that holds a name can bring that name in.
+            covered = names_in(mark for known in related for mark in marks_of(known.equation))
+            needed = attempt.new_on_right if self.loses_names else attempt.unmatched
+            if related and needed <= covered and self._follows(attempt, related, proves_only=True):
                 for known in related[::-1]:
                     fewer = [other for other in related if other is not known]
                     related = (
@@ -255,7 +260,7 @@ class Inquiry:
             self.scope,
         )
         if not proves_only:
-            return judge(goal.claim, context, _FULL_EFFORT)
+            return judge(goal.claim, context, EFFORT if goal.premise else _FULL_EFFORT)
         return Verdict("proved") if is_provable(goal, context) else None
 
     def assumptions(self, attempt: Attempt) -> list[Assumption]:
@@ -268,12 +273,19 @@ class Inquiry:
         )
 
     def holds_under(self, attempt: Attempt, facts: Iterable[Node]) -> Verdict | None:
-        return self.holds(self.goal, self.context_of(attempt).assuming(*facts))
+        goal, assumed = self.goal, tuple(facts)
+        # An assumption that says as much as the step does confirms nothing.
+        is_bound = goal.sign != "=" and not (goal.left.args or goal.right.args)
+        if goal.conclusion in assumed or (
+            is_bound and proves(goal.conclusion, Context(facts=assumed))
+        ):
+            return None
+        return self.holds(goal, self.context_of(attempt).assuming(*assumed))
 
     def _by_assumption(self) -> Iterator[Finding | None]:
         for attempt in self.attempts[:2]:
             for assumption in self.assumptions(attempt) if self.distance(attempt) <= 1 else ():
-                if assumption.is_granted and self.goal.conclusion not in assumption.facts:
+                if assumption.is_granted:
                     yield self.found(
                         self.holds_under(attempt, assumption.facts), attempt, facts=assumption.facts
                     )

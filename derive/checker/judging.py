@@ -62,6 +62,13 @@ def _first(step: Step, inquiry: Inquiry) -> Finding:
     left = inquiry.goal.left
     if is_name(left) and step.is_imposed and not step.occasion.is_displayed:
         return GIVEN
+    is_argued = step.premise is not None and (step.premise.is_linked or step.premise.joint == "row")
+    is_bound = step.sign in (*ORDER, r"\ne") and {left.kind, inquiry.goal.right.kind} == {
+        "sym",
+        "num",
+    }
+    if is_bound and not is_argued and step.cue.lead != "concludes":
+        return GIVEN
     if step.premise is not None:
         step = replace(step, premise=at_the_optimum(step.premise, inquiry.goal))
     is_solved_for = step.premise is not None and left.text in step.premise.statement.names

@@ -20,7 +20,11 @@ def licence_for(step: Step, inquiry: Inquiry) -> Licence | None:
     left, right = goal.left, goal.right
     if not marks_of(left) and not marks_of(right):
         return Licence(if_closed=True) if size(left) > 1 else None
-    if left.kind in ("deriv", "at") and not left.contains(right) and right != ZERO:
+    if (
+        left.kind in ("deriv", "at")
+        and not (right.names and left.contains(right))
+        and right != ZERO
+    ):
         body = left
         while body.kind in ("deriv", "at"):
             body = body.args[0]

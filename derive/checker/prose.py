@@ -42,6 +42,8 @@ class Cue:
 
 
 def lead_of(words: str) -> str:
+    if not words:
+        return ""
     found = [
         (m.end(), lead) for lead, pattern in phrases.LEADS.items() for m in pattern.finditer(words)
     ]

@@ -17,8 +17,8 @@ from derive.kernel.rounding import rounded_like
 from derive.kernel.setting import MIRRORED, ORDER
 from derive.notation.tree import TWO, Node, Span, mul, num, rational, size, substitute, summands
 
-_MOST_EDITS = 400
-_AFTER_A_STRAY = 80
+_MOST_EDITS = 240
+_BRIEFLY = 60
 _MOST_NUMBERS = 60
 _LONG = 7
 
@@ -49,6 +49,11 @@ class Mender:
             value = rounded_like(goal.left, goal.right, self.context) if is_result else None
             if value is not None:
                 return Repair("number", goal.with_sides(goal.left, value), goal.right.span)
+        if self.suspect.marks.unmatched and not (
+            self.is_closed or self.suspect.inquiry.loses_names
+        ):
+            # Names have vanished, most likely by a fact that we lack, so look only briefly.
+            return self._first(islice(self._edited(goal, False), _BRIEFLY))
         return self._first(chain(self._edited(goal, self.is_closed), self._solved()))
 
     def _first(self, repairs: Iterable[Repair]) -> Repair | None:
@@ -74,7 +79,7 @@ class Mender:
     def _without(self, stray: Node) -> Repair | None:
         """Put a symbol that is in scope in its place, with at most one more edit."""
         goal = self.goal
-        more = _AFTER_A_STRAY if stray.text in self.suspect.marks.right else 0
+        more = _BRIEFLY if stray.text in self.suspect.marks.right else 0
         for meant in self.suspect.meant_by(stray):
             sides = (substitute(side, {stray: meant}) for side in (goal.left, goal.right))
             renamed = goal.with_sides(*sides)

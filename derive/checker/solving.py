@@ -169,7 +169,7 @@ def _away_from_zero(inquiry: Inquiry) -> Finding | None:
         choices.append([rel(s, ">", ZERO) for s in names])
     for facts in filter(None, choices):
         found = inquiry.found(inquiry.holds_under(attempt, facts), attempt, facts=facts)
-        if found is not None and goal.conclusion not in facts:
+        if found is not None:
             return found
     return None
 

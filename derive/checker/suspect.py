@@ -4,11 +4,16 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from derive.checker.confirm import Inquiry
+from derive.checker.assumptions import symmetries
+from derive.checker.confirm import EFFORT, Inquiry
 from derive.checker.conventions import is_probability
 from derive.checker.goal import Licence
 from derive.checker.memory import CUSTOM, Attempt, Rule, marks_of, names_in
+from derive.kernel.judge import judge
+from derive.kernel.probe import Probe
 from derive.kernel.setting import ORDER
+from derive.kernel.verdict import Verdict
+from derive.meaning.context import Context
 from derive.meaning.guess import SIZES
 from derive.meaning.names import is_capital, is_word, letter_of, undecorated, without_index
 from derive.notation.tree import MOMENTS, Node, factors, summands, symbols
@@ -22,11 +27,29 @@ class Suspect:
     def __init__(self, inquiry: Inquiry, attempt: Attempt, licence: Licence) -> None:
         self.inquiry, self.attempt, self.licence = inquiry, attempt, licence
         self.goal, self.scope = inquiry.goal, inquiry.scope
-        self.context = inquiry.context_of(attempt)
+        self._given = inquiry.context_of(attempt)
         self.sides = inquiry.unfolded(attempt)
         self.marks = Attempt(attempt.rules, marks_of(self.sides[0]), marks_of(self.sides[1]))
         self.nodes = [node for side in self.sides for node in side.walk()]
         self.is_by_custom = any(rule.known is CUSTOM for rule in attempt.rules)
+
+    @cached_property
+    def context(self) -> Context:
+        """With the symmetry that the text grants, since a slip hides among steps that need it."""
+        offered = symmetries(self.goal.claim, self._given, self.scope) if self._given.shapes else []
+        return self._given.assuming(*next((a.facts for a in offered if a.is_granted), ()))
+
+    @cached_property
+    def probe(self) -> Probe:
+        if self.context is self._given:
+            return self.inquiry.probe_of(self.attempt)
+        return Probe(self.goal.claim, self.context, EFFORT)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if self.context is self._given:
+            return self.inquiry.verdict_of(self.attempt)
+        return judge(self.goal.claim, self.context, EFFORT)
 
     @cached_property
     def _squares(self) -> set[str]:
@@ -113,7 +136,10 @@ class Suspect:
             return True
         if node.kind == "deriv" and self.attempt.rules:
             body, variable = (part.names for part in node.args)
-            return any(self.scope.memory.depends(name, variable) for name in body - variable)
+            is_idle = not body & variable
+            return is_idle or any(
+                self.scope.memory.depends(name, variable) for name in body - variable
+            )
         return False
 
     @property

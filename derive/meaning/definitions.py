@@ -98,13 +98,14 @@ class Expansion:
             d for kind in ("sym", "idx", "call") for d in self.by_kind.get(kind, ())
         ]
         self.is_idle = not definitions
+        self._sizes: dict[int, int] = {}  # By identity: `done` keeps those trees alive.
         self.done: dict[tuple[Node, tuple[Node, ...], frozenset[str]], Node] = {}
 
     def whole(self, tree: Node) -> Node:
         if self.is_idle:
             return tree
         unfolded = self.of(tree, (), frozenset())
-        _check_size(unfolded, {})
+        _check_size(unfolded, self._sizes)
         return unfolded
 
     def of(self, node: Node, active: tuple[Node, ...], bound: frozenset[str]) -> Node:
@@ -181,7 +182,7 @@ def with_dependence(trees: list[Node]) -> list[Node]:
 def mean_by_convention(
     barred: Node | str, trees: Sequence[Node], context: Context
 ) -> Definition | None:
-    """A bar over `x` or `xy` is the mean of `x_i` or `x_i y_i`, where the index has a known range."""
+    """A bar over `x` or `xy` is the mean of `x_i` or `x_i y_i`, if the index has a known range."""
     barred = sym(barred) if isinstance(barred, str) else barred
     stem = re.fullmatch(r"\\bar\{(.+?)\}(?:_\{[nNmT]\})?", barred.text)
     if stem is None:

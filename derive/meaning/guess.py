@@ -25,6 +25,8 @@ _USUALLY_SCALAR = frozenset(
 
 def guess_shapes(trees: Sequence[Node], declared: Mapping[str, Shape]) -> dict[str, Shape]:
     """The declared shapes, and one for each other symbol that is used as a vector or matrix."""
+    if not any(_is_evidence(node, declared) for tree in trees for node in tree.walk()):
+        return dict(declared)
     guess = _ShapeGuess(trees, declared)
     for _ in range(3):
         before = len(guess.shapes)
@@ -35,6 +37,20 @@ def guess_shapes(trees: Sequence[Node], declared: Mapping[str, Shape]) -> dict[s
     guess.take_lengths_from_sums()
     guess.take_sizes_from_the_one_count()
     return guess.shapes
+
+
+def _is_evidence(node: Node, declared: Mapping[str, Shape]) -> bool:
+    if node.kind in ("sym", "idx", "call"):
+        name = node.text
+        return (
+            "\\math" in name
+            or "\\vec" in name
+            or name[0] in "I1"
+            or undecorated(name) in declared
+            or name in declared
+        )
+    is_inverse = node.kind == "pow" and node.args[1].kind == "neg"
+    return is_inverse or node.kind in ("transpose", "trace", "det", "matrix") or node.text == "norm"
 
 
 class _ShapeGuess:

@@ -34,6 +34,7 @@ def is_word(name: str) -> bool:
     return name.startswith(r"\mathrm{") and len(letter_of(name)) > 1
 
 
+@lru_cache(maxsize=4096)
 def undecorated(name: str) -> str:
     """The name without hats, bars and stars."""
     return _ACCENTED.sub(r"\1", name).replace("^{*}", "")

@@ -166,3 +166,15 @@ def test_past_a_limit_a_step_names_it_and_the_rest_goes_on(formula):
     assert first.verdict in ("undecided", "unread")
     assert "limit" in first.message
     assert last.verdict == "proved"
+
+
+def test_a_bound_is_not_proved_by_assuming_it():
+    text = r"The weights are positive. Let $$z = a x + b y$$ and so $$a \ne 0$$"
+    assert "proved" not in verdicts(text)
+
+
+def test_a_gradient_of_a_function_given_by_its_entries_is_no_slip():
+    text = (
+        r"Let $f(\mathbf{x}) = x_1^2 + 2x_2^2$. Then $$\nabla f(\mathbf{x}) = [2x_1, 4x_2]^\top$$"
+    )
+    assert "wrong" not in verdicts(text)

@@ -205,14 +205,14 @@ class Scope:
         if self.instance.data is not None:
             raise Missing(node.text)
         self.instance.spend(8)
+        hidden = self.instance.hidden
 
         def one(position: tuple[int, ...]) -> Value:
             def weight(k: object) -> int:
-                return int(
-                    self.instance.hidden.setdefault(
-                        (node.text, position, k), self.instance.random.randint(1, 9)
-                    )
-                )
+                key = (node.text, position, k)
+                if key not in hidden:
+                    hidden[key] = 1 + int(9 * self.instance.random.random())
+                return int(hidden[key])
 
             inner = plus([weight(-1), *(weight(k) * arg for k, arg in args.items())])
             square = inner * inner
