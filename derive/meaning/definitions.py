@@ -179,11 +179,8 @@ def with_dependence(trees: list[Node]) -> list[Node]:
     return [replaced(tree) for tree in trees] if changes else trees
 
 
-def mean_by_convention(
-    barred: Node | str, trees: Sequence[Node], context: Context
-) -> Definition | None:
+def mean_by_convention(barred: Node, trees: Sequence[Node], context: Context) -> Definition | None:
     """A bar over `x` or `xy` is the mean of `x_i` or `x_i y_i`, if the index has a known range."""
-    barred = sym(barred) if isinstance(barred, str) else barred
     stem = re.fullmatch(r"\\bar\{(.+?)\}(?:_\{[nNmT]\})?", barred.text)
     if stem is None:
         return None

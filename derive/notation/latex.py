@@ -256,7 +256,9 @@ class Latex:
             bottom = d + self.script(self.base(variables[0]), "^", order)
         if body.kind in ("sym", "idx", "call"):
             return self.fraction(top + self.show(body), bottom, ONE)
-        return f"{self.fraction(top.strip(), bottom, ONE)} {self.term(body)}"
+        # Without brackets, a reader may take only the first factor to be differentiated.
+        operand = self.wrapped(body) if body.kind == "mul" else self.term(body)
+        return f"{self.fraction(top.strip(), bottom, ONE)} {operand}"
 
     def _at(self, node: Node) -> str:
         body, variable, value = node.args

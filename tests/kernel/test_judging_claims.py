@@ -66,6 +66,7 @@ def test_false_claims_get_a_counterexample(claim):
         (r"\sqrt{x^2} = x", ["x > 0"]),
         (r"E[XY] = E[X] E[Y]", [r"X \perp Y"]),
         (r"\nabla_v v^T A v = 2Av", ["A^T = A"]),
+        ("x = 0", ["3x = 0", "x < 2"]),
         (r"y^2 = 3", ["x = 0", "x^2 + y^2 = 3"]),
         (r"q \ge 80", [r"3q \ge 240"]),
         (r"e^{-kt} = \frac12", ["c > 0", r"c e^{-kt} = \frac{c}{2}"]),

@@ -17,7 +17,7 @@ from derive.kernel.concrete.numbers import (
 )
 from derive.kernel.setting import DEFINITE, ORDER
 from derive.kernel.verdict import Unsupported
-from derive.notation.tree import MOMENTS, Node, add, num, rel
+from derive.notation.tree import MOMENTS, ZERO, Node, add, num, rel
 
 _HOLDS = {"=": (0,), "<": (-1,), ">": (1,), r"\le": (-1, 0), r"\ge": (0, 1), r"\ne": (-1, 1)}
 _MOST_STEPS = 30
@@ -230,9 +230,8 @@ def _solve(instance: Instance) -> None:
     ]
     cells.sort(key=lambda cell: (cell[0] not in alone, names.index(cell[0])))
     chosen: dict[Cell, list[Value]] = {}
-    bounded = {
-        fact.args[0].text for fact in setting.inequalities if fact.text in (">", "<", r"\ne")
-    }
+    strict = (fact.args for fact in setting.inequalities if fact.text in (">", "<", r"\ne"))
+    bounded = {subject.text for subject, bound in strict if bound == ZERO}
     curved = []
     for cell in cells[:_MOST_CELLS]:
         column = _linear_column(instance, cell, residuals)
