@@ -219,14 +219,7 @@ class Memory:
                 if chosen not in seen:
                     seen.add(chosen)
                     longer = _applied(attempt, mark, rule)
-                    cost = (
-                        len(longer.unmatched)
-                        + 0.3 * len(longer.left ^ longer.right)
-                        + 0.25 * len(chosen)
-                        + 0.3 * age
-                        + 0.7 * longer.idle
-                    )
-                    heapq.heappush(queue, (cost, len(seen), longer))
+                    heapq.heappush(queue, (_cost(longer, age), len(seen), longer))
 
     def _applicable(
         self, attempt: Attempt, nodes: list[Node], without: Container[Known]
@@ -302,6 +295,12 @@ class Memory:
                 else names_in(marks_of(known.equation))
             )
         return names
+
+
+def _cost(attempt: Attempt, age: int) -> float:
+    """Sides that match count most. After that we prefer few, recent and one-sided substitutions."""
+    unlike = len(attempt.unmatched) + 0.3 * len(attempt.left ^ attempt.right)
+    return unlike + 0.25 * len(attempt.rules) + 0.3 * age + 0.7 * attempt.idle
 
 
 def _is_identity(known: Known) -> bool:

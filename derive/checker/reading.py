@@ -48,6 +48,7 @@ class Chain:
     def __init__(self, sides: list[Side], scope: Scope, signs: Sequence[Token] = ()) -> None:
         self.sides, self.scope, self.signs = sides, scope, signs
         self.survey = Survey([side.syntax for side in sides if side.syntax])
+        self.survey.indices |= _shifted_indices(sides)
         declared = scope.context
         remembered = (
             replace(declared, shapes={**scope.guessed_shapes, **declared.shapes})
@@ -130,6 +131,13 @@ class Chain:
                 yield trees, replace(self.context, random=self.context.random - {name})
 
 
+def _shifted_indices(sides: list[Side]) -> set[str]:
+    """The t of y_{t-1} is a running index, so that y_t is of the same family."""
+    scripts = (n for side in sides if side.syntax for n in side.syntax.walk() if n.kind == "script")
+    shifts = (script.args[1] for script in scripts if script.args[1].kind == "add")
+    return {shift.args[0].text for shift in shifts if shift.args[0].text in ("t", "k")}
+
+
 def _fits(trees: list[Node], context: Context) -> bool:
     try:
         return not context.shapes or bool(shape_of(Node("rel", tuple(trees), "="), context.shapes))
@@ -154,19 +162,16 @@ def _with_guesses(trees: list[Node], context: Context, scope: Scope) -> Context:
         ):
             shapes |= {name: MATRIX for name in sorted(names) if not IDENTITY.fullmatch(name)}
     random = guess_random(
-        trees, context.random | scope.guessed_random & _lone(trees), scope.constants
+        trees, context.random | scope.guessed_random & _averaged(trees), scope.constants
     )
     return replace(context, shapes=guess_shapes(trees, shapes), random=random)
 
 
-def _lone(trees: list[Node]) -> set[str]:
-    return {
-        name
-        for tree in trees
-        for node in tree.walk()
-        if node.kind in MOMENTS
-        for name in node.names
-    }
+def _averaged(trees: list[Node]) -> set[str]:
+    """The names inside moments, less those that count the terms of a sum."""
+    nodes = [node for tree in trees for node in tree.walk()]
+    counts = {name for node in nodes if node.kind == "sum" for name in node.args[1].names}
+    return {name for node in nodes if node.kind in MOMENTS for name in node.names} - counts
 
 
 def completed(context: Context, trees: list[Node], scope: Scope) -> Context:

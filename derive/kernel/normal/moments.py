@@ -42,6 +42,8 @@ def _of(unit: Poly, given: frozenset[Atom], distinct: Distinct) -> Poly:
     for atom, exponent in powers:
         if atom.kind == "sum" and exponent >= 1:
             body, bound, low, high = atom.args
+            if any(part.random for part in high.atoms()):
+                raise Unsupported("a sum with a random number of terms")
             index = atom.algebra.temporary().poly
             opened = substitute(body, dict.fromkeys(bound.atoms(), index))
             return summation(
