@@ -104,6 +104,7 @@ NORMAL = r"-\frac{n}{2}\log\sigma^2 - \frac{1}{2\sigma^2}\sum_{i=1}^n (x_i-\mu)^
 ENDINGS = [
     high("x^3 - 3x", "x", "several", assume=r"-2 \le x \le 2"),
     low("x^2 + y^2", "x,y", "several", subject_to="xy = 1"),
+    low("x^2 + y^2", "x,y", "several", subject_to="x^2 + xy + y^2 = 3"),
     low("x^3 - 3x", "x", "local-only"),
     low("x + 1/x", "x", "local-only"),
     low("x^3 + e^{3y} - 3xe^y", "x,y", "local-only"),

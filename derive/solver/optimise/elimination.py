@@ -105,7 +105,9 @@ class Elimination:
                 ranked.append(
                     (self._rank(unknown, present, moving[0]), (equation, moving, unknown))
                 )
-        return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+        # The case in hand comes first, or the same split would be made again.
+        ranked.sort(key=lambda pair: (pair[1][0].step.rule != "case", pair[0]))
+        return [choice for _, choice in ranked]
 
     def _rank(self, unknown: Node, present: list[Node], factor: Node) -> tuple[int, ...]:
         """An equation in one unknown, then in one and a multiplier, then one that is linear."""
