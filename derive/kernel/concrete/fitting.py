@@ -79,7 +79,7 @@ def _scopes(instance: Instance, fact: Node) -> list[Scope]:
         ends = (
             [root.value(end) for end in over.args]
             if over and not over.has("const", "idx") and not over.names & setting.indices
-            else [1, 3]
+            else _unstated_range(setting.claim)
         )
         if any(isinstance(end, Matrix) for end in ends):
             raise Unsupported("a letter that is both a count and a matrix")
@@ -89,6 +89,12 @@ def _scopes(instance: Instance, fact: Node) -> list[Scope]:
         root.binding({(i, ()): v for i, v in zip(running, point, strict=True)})
         for point in product(*spans)
     ]
+
+
+def _unstated_range(claim: Node) -> list[int]:
+    """A free index is drawn from 1 to 3, and a claim about y_{t-2} looks beyond that."""
+    is_shifted = any(node.kind == "idx" and node.has("add") for node in claim.walk())
+    return [-2, 5] if is_shifted else [1, 3]
 
 
 def _is_random(node: Node, random: frozenset[str]) -> bool:
