@@ -130,7 +130,6 @@ LOOSELY = _any(
     r"discard)(?:e|ing|s)?\b|"
     r"irrelevant|approximat|first[- ]order (?:in|taylor)|taylor|abus\w+ of notation|absorb"
 )
-EXACTLY = _any(r"exact")
 
 # The shape of a page.
 HEADING = re.compile(

@@ -9,6 +9,7 @@ from typing import Any
 
 from derive.kernel.concrete import matrices, numbers
 from derive.kernel.concrete.columns import Column
+from derive.kernel.concrete.functions import FUNCTIONS
 from derive.kernel.concrete.infinite import limit_of, quadrature, series
 from derive.kernel.concrete.instance import Cell, Instance, Missing
 from derive.kernel.concrete.matrices import Matrix, entries, entrywise, matrix, rows_of
@@ -16,7 +17,6 @@ from derive.kernel.concrete.numbers import (
     Dual,
     Undefined,
     Value,
-    compare,
     function,
     plain,
     plus,
@@ -267,9 +267,7 @@ class Scope:
         if self.instance.arithmetic == "float":
             args = [float(arg) if numbers.is_exact(arg) else arg for arg in args]
         return (
-            _FUNCTIONS[node.text](*args)
-            if node.text in _FUNCTIONS
-            else function(node.text, args[0])
+            FUNCTIONS[node.text](*args) if node.text in FUNCTIONS else function(node.text, args[0])
         )
 
     # Binders.
@@ -436,58 +434,6 @@ def _entry(whole: Matrix, indices: list[Value]) -> Value:
         raise Unsupported("a row of a matrix")
     return found
 
-
-def _absolute(x: Value) -> Value:
-    if isinstance(x, Column):
-        return Column(list(map(abs, x.values)), x.scale)
-    if isinstance(x, Dual) and not plain(x):
-        raise Undefined
-    return -x if plain(x) < 0 else x
-
-
-def _factorial(x: Value) -> Value:
-    return function("gamma", x + 1)
-
-
-def _hyperbolic(x: Value, sign: int) -> Value:
-    return plus((function("exp", x), sign * function("exp", -x))) * Fraction(1, 2)
-
-
-def _extreme(direction: int) -> Callable[..., Value]:
-    def pick(*args: Value) -> Value:
-        best = args[0]
-        for arg in args[1:]:
-            best = arg if compare(arg, best) == direction else best
-        return best
-
-    return pick
-
-
-_FUNCTIONS: dict[str, Callable[..., Value]] = {
-    "sqrt": lambda x: power(x, Fraction(1, 2)),
-    "abs": _absolute,
-    "tan": lambda x: function("sin", x) * reciprocal(function("cos", x)),
-    "cot": lambda x: function("cos", x) * reciprocal(function("sin", x)),
-    "sec": lambda x: reciprocal(function("cos", x)),
-    "csc": lambda x: reciprocal(function("sin", x)),
-    "sinh": lambda x: _hyperbolic(x, -1),
-    "cosh": lambda x: _hyperbolic(x, 1),
-    "tanh": lambda x: _hyperbolic(x, -1) * reciprocal(_hyperbolic(x, 1)),
-    "arcsin": lambda x: function("asin", x),
-    "arccos": lambda x: function("acos", x),
-    "arctan": lambda x: function("atan", x),
-    "factorial": _factorial,
-    "binom": lambda n, k: _factorial(n) * reciprocal(_factorial(k) * _factorial(n + -k)),
-    "beta": lambda a, b: (
-        function("gamma", a) * function("gamma", b) * reciprocal(function("gamma", a + b))
-    ),
-    "digamma": lambda x: numbers.polygamma(0, x),
-    "trigamma": lambda x: numbers.polygamma(1, x),
-    "floor": lambda x: math.floor(plain(x)),
-    "ceil": lambda x: math.ceil(plain(x)),
-    "max": _extreme(1),
-    "min": _extreme(-1),
-}
 
 _RULES: dict[str, Callable[[Scope, Node], Value]] = {
     "num": Scope.number,
