@@ -239,29 +239,23 @@ class Inquiry:
             # Only an equation that holds a name can bring that name in.
             covered = names_in(mark for known in related for mark in marks_of(known.equation))
             needed = attempt.new_on_right if self.loses_names else attempt.unmatched
-            if related and needed <= covered and self._follows(attempt, related, proves_only=True):
-                for known in related[::-1]:
-                    fewer = [other for other in related if other is not known]
-                    related = (
-                        fewer
-                        if fewer and self._follows(attempt, fewer, proves_only=True)
-                        else related
-                    )
-                yield self.found(self._follows(attempt, related), attempt, related)
+            if not (related and needed <= covered and self._may_follow(attempt, related)):
+                continue
+            for known in related[::-1]:
+                fewer = [other for other in related if other is not known]
+                if fewer and self._may_follow(attempt, fewer):
+                    related = fewer
+            effort = EFFORT if self.goal.premise else _FULL_EFFORT
+            verdict = judge(self.goal.claim, self._granting(attempt, related), effort)
+            yield self.found(verdict, attempt, related)
 
-    def _follows(
-        self, attempt: Attempt, knowns: list[Known], proves_only: bool = False
-    ) -> Verdict | None:
-        goal = self.goal
+    def _may_follow(self, attempt: Attempt, knowns: list[Known]) -> bool:
+        return is_provable(self.goal, self._granting(attempt, knowns))
+
+    def _granting(self, attempt: Attempt, knowns: list[Known]) -> Context:
         facts = tuple(known.equation for known in knowns)
-        context = completed(
-            replace(goal.context, definitions=attempt.definitions, facts=facts),
-            [goal.claim],
-            self.scope,
-        )
-        if not proves_only:
-            return judge(goal.claim, context, EFFORT if goal.premise else _FULL_EFFORT)
-        return Verdict("proved") if is_provable(goal, context) else None
+        context = replace(self.goal.context, definitions=attempt.definitions, facts=facts)
+        return completed(context, [self.goal.claim], self.scope)
 
     def assumptions(self, attempt: Attempt) -> list[Assumption]:
         return standard_assumptions(

@@ -17,6 +17,7 @@ from derive.notation.tree import (
     NOTHING,
     ONE,
     ZERO,
+    Kind,
     Node,
     joined,
     mul,
@@ -27,6 +28,7 @@ from derive.notation.tree import (
 )
 
 _MOST_SUBJECTS = 6
+_FIRST_TWO: tuple[Kind, ...] = ("expect", "var")
 _AND = re.compile(
     r"(?:, ?|,? ?and |,? and (?:the )?(?!let|that|hence|so|thus|then|if|for|with)\w+ | ?)"
 )
@@ -197,10 +199,8 @@ class Descriptions:
                         yield _PAIRED[name](subject, value)
 
 
-def _moment(kind: str, *bodies: Node) -> Node:
-    return Node(
-        "expect" if kind == "expect" else "var" if kind == "var" else "cov", (*bodies, NOTHING)
-    )
+def _moment(kind: Kind, *bodies: Node) -> Node:
+    return Node(kind, (*bodies, NOTHING))
 
 
 _PAIRED: dict[str, Callable[[Node, Node], Node]] = {
@@ -314,4 +314,4 @@ def _facts_between(subjects: list[Node], others: list[Node], found: set[str]) ->
         yield from (_PAIRED["uncorrelated with"](a, b) for a, b in pairs)
     if "identical" in found:
         for a, b in pairs[:3]:
-            yield from (rel(_moment(kind, b), "=", _moment(kind, a)) for kind in ("expect", "var"))
+            yield from (rel(_moment(kind, b), "=", _moment(kind, a)) for kind in _FIRST_TWO)

@@ -78,14 +78,6 @@ def known_sign(quantity: Node, context: Context) -> str:
     )
 
 
-def fails(claim: Node, context: Context) -> bool:
-    """Whether the first instance refutes a relation, or gives it no value: quick advice too."""
-    try:
-        return not next((held for _, held in trials.trials(Setting(claim, context), 4)), False)
-    except NO_VERDICT:
-        return True
-
-
 def parts_of(statement: Node) -> list[Node]:
     if statement.kind == "and":
         return [part for arg in statement.args for part in parts_of(arg)]
