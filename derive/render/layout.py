@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from derive.notation.latex import Latex, is_tall, is_tight, needs_brackets
 from derive.notation.terminal import Terminal, drawn, unicode, visible_length
-from derive.notation.tree import Node
+from derive.notation.tree import Node, sym
 
 _CLOSERS = {"(": ")", "[": "]", r"\{": r"\}"}
 
@@ -32,11 +32,8 @@ class _Typeset(Terminal):
     """Text that is about as long as the typeset formula is wide."""
 
     def script(self, base: str, mark: str, text: str) -> str:
-        return (
-            base
-            if base[:1] in "∑∏" and base
-            else base + "x" * ((len(text.replace(" ", "")) * 3 + 3) // 4)
-        )
+        is_limit = base.startswith(("∑", "∏"))
+        return base if is_limit else base + "x" * ((len(text.replace(" ", "")) * 3 + 3) // 4)
 
     def fraction(self, top: str, bottom: str, node: Node) -> str:
         return max(top, bottom, key=len) + " "
@@ -115,14 +112,8 @@ class Breaker:
         first, *rest = chain.args
         signs = [name(sign) for sign in chain.text.split()]
         if not continues and self.width(chain) <= self.room:
-            return [
-                Row(
-                    show(first),
-                    " ".join(
-                        f"{sign} {show(side)}" for sign, side in zip(signs, rest, strict=True)
-                    ),
-                )
-            ]
+            later = (f"{sign} {show(side)}" for sign, side in zip(signs, rest, strict=True))
+            return [Row(show(first), " ".join(later))]
         fits = self.width(first) + 3 + max(map(self.width, rest)) <= self.room
         is_beside = continues or fits or self._is_short(first)
         room = self.room - 3 - (self.width(first) if is_beside and not continues else 0)
@@ -131,12 +122,8 @@ class Breaker:
             if k and self.width(side) < 6 and self.width(rest[k - 1]) + 9 < room:
                 rows[-1] = Row(rows[-1].left, f"{rows[-1].right} {sign} {show(side)}")
             else:
-                rows += self._wrapped(
-                    show(first) if is_beside and not continues and not k else "",
-                    sign + " ",
-                    side,
-                    room,
-                )
+                left = show(first) if is_beside and not continues and not k else ""
+                rows += self._wrapped(left, sign + " ", side, room)
         return rows
 
     def _wrapped(self, left: str, sign: str, node: Node, room: float) -> list[Row]:
@@ -151,71 +138,64 @@ class Breaker:
     def _pieces(self, node: Node, room: float) -> list[_Piece]:
         """The node as parts between which a line may break."""
         # However deep it is, a part that takes half a line stays in one piece.
-        printer, kind, room = self.printer, node.kind, max(room, self.room * 0.55)
-        whole = [_Piece(printer.show(node), self.width(node))]
-        if whole[0].width <= room:
-            return whole
-        if kind == "add":
-            return [
-                piece
-                for k, term in enumerate(node.args)
-                for piece in self._signed(term, "+ " * (k > 0), room)
-            ]
-        if kind == "neg":
-            return self._signed(node, "", room)
-        if kind == "mul":
-            parts = [
-                self._operand(
-                    f, needs_brackets(f, k == len(node.args) - 1), room - 3, k == len(node.args) - 1
-                )
-                for k, f in enumerate(node.args)
-            ]
-            pieces = parts[0]
-            for part in parts[1:]:
-                if pieces[-1].width + part[0].width > room or part[0].text[0].isdigit():
-                    pieces += _prefixed(printer.command("cdot") + " ", part)
-                else:
-                    pieces[-1:] = _prefixed(pieces[-1].text + " ", part, pieces[-1].width)
-            return pieces
-        if kind == "div":
-            top, bottom = (
-                self._operand(side, not is_tight(side), room - 3, True) for side in node.args
-            )
-            return [*top, *_prefixed("/ ", bottom)]
-        if kind in ("pow", "transpose") and not is_tight(node.args[0]):
-            mark = printer.show(node.with_args((Node("sym", (), "x"), *node.args[1:])))[1:]
-            return _suffixed(self._operand(node.args[0], True, room - 3, True), mark)
-        if kind in ("sum", "prod"):
-            return _prefixed(
-                printer.big_operator(node) + " ",
-                self._operand(node.args[2], node.args[2].kind in ("add", "neg"), room - 5, True),
-                4,
-            )
-        if kind in ("expect", "var") and not node.args[1].args:
-            head, opener = printer.moment_head(node)
-            return _prefixed(head, self._bracketed(node.args[0], opener, room - 4), 3)
-        if kind == "fn" and node.text in ("log", "exp"):
-            return _prefixed(
-                printer.operator(node.style or node.text),
-                self._bracketed(node.args[0], "(", room - 4),
-                3,
-            )
-        if kind == "matrix" and node.style == "tuple":
-            items = [
-                _Piece(printer.show(entry) + ",", self.width(entry) + 1)
-                for entry in node.args[0].args
-            ]
-            return _suffixed(
-                _prefixed("(", [*items[:-1], _Piece(items[-1].text[:-1], items[-1].width)]), ")"
-            )
-        return whole
+        room = max(room, self.room * 0.55)
+        whole = _Piece(self.printer.show(node), self.width(node))
+        return (whole.width > room and self._split(node, room)) or [whole]
+
+    def _split(self, node: Node, room: float) -> list[_Piece]:
+        """Nothing, for a kind of node that has no place to break."""
+        printer = self.printer
+        match node.kind:
+            case "add":
+                terms = (self._signed(t, "+ " * (k > 0), room) for k, t in enumerate(node.args))
+                return [piece for pieces in terms for piece in pieces]
+            case "neg":
+                return self._signed(node, "", room)
+            case "mul":
+                return self._factors(node.args, room)
+            case "div":
+                top, bottom = (self._operand(s, not is_tight(s), room - 3) for s in node.args)
+                return [*top, *_prefixed("/ ", bottom)]
+            case "pow" | "transpose" if not is_tight(node.args[0]):
+                mark = printer.show(node.with_args((sym("x"), *node.args[1:])))[1:]
+                return _suffixed(self._operand(node.args[0], True, room - 3), mark)
+            case "sum" | "prod":
+                term = self._operand(node.args[2], node.args[2].kind in ("add", "neg"), room - 5)
+                return _prefixed(printer.big_operator(node) + " ", term, 4)
+            case "expect" | "var" if not node.args[1].args:
+                head, opener = printer.moment_head(node)
+                return _prefixed(head, self._bracketed(node.args[0], opener, room - 4), 3)
+            case "fn" if node.text in ("log", "exp"):
+                head = printer.operator(node.style or node.text)
+                return _prefixed(head, self._bracketed(node.args[0], "(", room - 4), 3)
+            case "matrix" if node.style == "tuple":
+                *others, last = (_Piece(printer.show(e), self.width(e)) for e in node.args[0].args)
+                items = [_Piece(text + ",", width + 1) for text, width in others]
+                return _suffixed(_prefixed("(", [*items, _Piece(last.text, last.width + 1)]), ")")
+        return []
+
+    def _factors(self, factors: Sequence[Node], room: float) -> list[_Piece]:
+        """A line that breaks between two factors starts with a dot."""
+        pieces: list[_Piece] = []
+        for k, factor in enumerate(factors, 1):
+            is_last = k == len(factors)
+            part = self._operand(factor, needs_brackets(factor, is_last), room - 3, is_last)
+            if not pieces:
+                pieces = part
+            elif pieces[-1].width + part[0].width > room or part[0].text[0].isdigit():
+                pieces += _prefixed(self.printer.command("cdot") + " ", part)
+            else:
+                pieces[-1:] = _prefixed(pieces[-1].text + " ", part, pieces[-1].width)
+        return pieces
 
     def _signed(self, term: Node, plus: str, room: float) -> list[_Piece]:
         inner = term.args[0] if term.kind == "neg" else term
         sign = self.printer.name("-") + " " * bool(plus) if term.kind == "neg" else plus
-        return _prefixed(sign, self._operand(inner, inner.kind in ("add", "neg"), room - 3, True))
+        return _prefixed(sign, self._operand(inner, inner.kind in ("add", "neg"), room - 3))
 
-    def _operand(self, node: Node, in_brackets: bool, room: float, is_last: bool) -> list[_Piece]:
+    def _operand(
+        self, node: Node, in_brackets: bool, room: float, is_last: bool = True
+    ) -> list[_Piece]:
         if in_brackets:
             return self._bracketed(node, node.style if node.style in _CLOSERS else "(", room)
         if self.width(node) <= room and not is_last:

@@ -19,7 +19,8 @@ _ROOM_FOR_A_PROBLEM = 14
 def worksheet(derivation: Derivation, level: str) -> Part:
     statement = paragraphs(derivation.statement)
     if level == "bare":
-        return Part(derivation.title, statement, _question(derivation))
+        data = [Block("text", _caption(step), step.formula) for step in _data(derivation)]
+        return Part(derivation.title, statement + data, [_task(derivation, bool(data))])
     hider, blocks, has_room = _Hider(derivation), [], level == "blanks"
     for section in derivation.sections:
         blocks += [Block("heading", section.title)] * bool(section.title)
@@ -47,15 +48,11 @@ def _caption(data: Step) -> Phrase:
     return data.reason if data.rule == "data" else ["The data add up as follows."]
 
 
-def _question(derivation: Derivation) -> list[Block]:
-    data = _data(derivation)
+def _task(derivation: Derivation, has_data: bool) -> Block:
     task = "Give the reason for each step"
     task += ", and say whether an optimum is global." if derivation.optima else "."
-    task += " Solve the general problem first, and then use the data." * bool(data)
-    return [
-        *(Block("text", _caption(step), step.formula) for step in data),
-        Block("text", [task], space=_ROOM_FOR_A_PROBLEM),
-    ]
+    task += " Solve the general problem first, and then use the data." * has_data
+    return Block("text", [task], space=_ROOM_FOR_A_PROBLEM)
 
 
 def with_slip(spoiled: Derivation) -> Part:

@@ -19,7 +19,7 @@ from derive.solver.derivation import Reference, Strong
 if TYPE_CHECKING:
     from math_core import LatexToMathML
 
-PAGE_WIDTH = 74
+_PAGE_WIDTH = 74
 
 
 class Markup:
@@ -57,7 +57,7 @@ class Markup:
             return self.plain(f"({part.number})")
         return self.strong(self.text(part.parts)) if isinstance(part, Strong) else self.plain(part)
 
-    def source(self, block: Block, room: float = PAGE_WIDTH) -> str:
+    def source(self, block: Block, room: float = _PAGE_WIDTH) -> str:
         """A block's formula as LaTeX, broken to fit."""
         assert block.formula is not None
         rows = Breaker(self.printer, room - 3 * block.boxed).layout(block.formula, block.continues)
@@ -237,7 +237,7 @@ class Html(Markup):
     def display(self, block: Block) -> str:
         """With a second layout for narrow screens, where that differs."""
         wide, narrow = (
-            self.source(replace(block, boxed=False), room) for room in (PAGE_WIDTH, self._NARROW)
+            self.source(replace(block, boxed=False), room) for room in (_PAGE_WIDTH, self._NARROW)
         )
         if wide == narrow:
             return self.mathml(wide)

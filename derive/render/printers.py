@@ -5,9 +5,16 @@ import re
 from derive.notation.latex import Latex
 from derive.notation.tree import Node
 
+_WORD = re.compile(r"\\mathrm\{\w{2,}\}")
+_LAST_WORD = re.compile(rf"(?<![_^]){_WORD.pattern}(?:[_^](?:\w|\{{[^{{}}]*\}}))*$")
+
 
 class PageLatex(Latex):
-    """A fraction of numbers takes a slash where a bar would be cramped."""
+    """A fraction of numbers takes a slash where a bar would be cramped, and words keep apart."""
+
+    def beside(self, left: str, right: str) -> str:
+        has_word = _WORD.match(right) or _LAST_WORD.search(left)
+        return rf"{left} \, {right}" if has_word else super().beside(left, right)
 
     def fraction(self, top: str, bottom: str, node: Node) -> str:
         return super().fraction(_with_slash(top), _with_slash(bottom), node)

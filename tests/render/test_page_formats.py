@@ -135,3 +135,8 @@ def test_any_script_in_a_title_compiles(solved, pdflatex, text_of, tmp_path):
     title = "Übung “3”\n– Łódź, β₁ ≥ 0, 統計 \N{CHART WITH UPWARDS TREND}"
     (path,) = derive.handout(solved("best-constant"), tmp_path / "w.tex", title=title)
     assert "U+7D71" in text_of(pdflatex(path))
+
+
+def test_words_in_a_product_do_not_run_together():
+    page = derive.expand(r"\text{price}_i \text{tax} (a + b)").render("latex")
+    assert r"\mathrm{price}_i \, \mathrm{tax}" in page

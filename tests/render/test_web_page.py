@@ -80,3 +80,16 @@ def test_nothing_sticks_out_on_a_phone(opened, handout, tmp_path):
             page.keyboard.press("a")
             assert page.locator("math:visible").count() > 0
             assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_long_step_number_keeps_to_one_line(opened, solved, tmp_path):
+    (path,) = derive.handout([solved("saddle"), solved("least-squares")], tmp_path / "w.html")
+    with opened(path, java_script_enabled=False) as page:
+        lines = page.locator(".number").evaluate_all(
+            """numbers => numbers.map(number => {
+                const text = document.createRange();
+                text.selectNodeContents(number);
+                return text.getClientRects().length;
+            })"""
+        )
+        assert set(lines) == {1}

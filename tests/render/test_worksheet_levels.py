@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from pypdf import PdfReader
 
 import derive
 from derive.notation.latex import latex
@@ -77,3 +78,11 @@ def test_the_key_names_the_first_step_that_differs(name, solved, tmp_path):
     assert f"**The wrong step is** ({first})" in key
     assert r"\boxed" in spoiled[carried[-1]]
     assert "The wrong step is" not in sheet
+
+
+def test_a_question_is_on_the_page_of_its_answer(solved, tmp_path):
+    problems = [solved("least-squares"), solved("weighted-mean"), solved("poisson-mle")]
+    sheet, _ = derive.handout(problems, tmp_path / "w.pdf", level="bare")
+    pages = [page.extract_text() for page in PdfReader(sheet).pages]
+    assert sum("The data" in page for page in pages) > 1
+    assert [page.count("The data") for page in pages] == [page.count("Give the") for page in pages]
