@@ -1,6 +1,7 @@
 """Read text as people save it, and write files whole or not at all."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -42,6 +43,15 @@ def decode(content: bytes, place: object) -> str:
 
 def read_text(path: Path) -> str:
     return decode(read_bytes(path), path)
+
+
+def read_pasted(path: Path) -> str:
+    """Text that may have been copied from a page: with no Markdown fence or no-break spaces."""
+    text = read_text(path).replace("\u00a0", " ")
+    if not text.strip():
+        raise DeriveError(f"{path}: the file is empty")
+    fenced = re.fullmatch(r"(\s*)```\w* *(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def encode(text: str) -> bytes:

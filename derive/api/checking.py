@@ -1,13 +1,21 @@
 """Check documents."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
 from derive import __version__, files, limits
-from derive.api.choices import FilePath, one_of, suffix
+from derive.api.arguments import (
+    FilePath,
+    Paths,
+    files_to_write,
+    format_name,
+    listed_paths,
+    one_of,
+    whole_number,
+)
 from derive.api.progress import tracked
 from derive.checker import report as plain
 from derive.checker.run import check_files, check_source, documents_in
@@ -39,11 +47,11 @@ class Report(plain.Report):
     ) -> str:
         """As text, json, github, sarif or html. `show` is wrong, unconfirmed or all."""
         shown = findings.SHOWN[one_of(show, findings.SHOWN, "show")]
-        match one_of(format, _FORMATS, "the format"):
+        match one_of(format_name(format), _FORMATS, "the format"):
             case "text":
                 return findings.as_text(self, shown, colour)
             case "github":
-                return findings.as_annotations(self, shown)
+                return report_data.as_annotations(self, shown)
             case "json":
                 return report_data.as_json(self)
             case "sarif":
@@ -54,13 +62,12 @@ class Report(plain.Report):
                 return marking_report(self, Path(template) if template else None)
 
     def save(
-        self, *paths: FilePath, show: str = "wrong", template: FilePath | None = None
+        self, *paths: Paths, show: str = "wrong", template: FilePath | None = None
     ) -> list[Path]:
         """Write .html, .json, .sarif or .txt files, and return their paths."""
-        formats = {path: _SUFFIXES[suffix(path, _SUFFIXES)] for path in map(Path, paths)}
         contents = {
-            path: files.encode(self.render(format, show=show, template=template))
-            for path, format in formats.items()
+            path: files.encode(self.render(_SUFFIXES[suffix], show=show, template=template))
+            for path, suffix in files_to_write(paths, _SUFFIXES).items()
         }
         return files.write_all(contents, self.inputs)
 
@@ -73,13 +80,9 @@ class Report(plain.Report):
         return marking_report(self, None, fragment=True)
 
 
-def _paths(paths: FilePath | Iterable[FilePath]) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
-
-
 def check(
-    *paths: FilePath | Iterable[FilePath],
-    preamble: FilePath | Iterable[FilePath] = (),
+    *paths: Paths,
+    preamble: Paths = (),
     workers: int | None = None,
 ) -> Report:
     """Judge every step in the given documents and folders.
@@ -87,10 +90,17 @@ def check(
     `preamble` names files that define the documents' macros. A file that cannot be read does
     not stop the others: its entry in `report.files` has an `error`.
     """
-    if workers is not None and workers < 1:
+    if workers is not None and whole_number(workers, "workers") < 1:
         raise DeriveError(f"workers: expected 1 or more, not {workers}")
-    documents = documents_in([path for group in paths for path in _paths(group)])
-    macros = _paths(preamble)
+    if not paths:
+        raise DeriveError("give the documents or folders to check")
+    given, macros = listed_paths(*paths), listed_paths(preamble)
+    if formula := next((p for p in given if "=" in str(p) and not os.path.exists(p)), None):
+        raise DeriveError(
+            f"{formula}: there is no such file. One formula goes to prove, and notes in a string "
+            "to check_text or standard input."
+        )
+    documents = documents_in(given)
     checked = check_files(documents, preamble=macros, workers=workers)
     return Report(tuple(tracked(checked, len(documents), "file")), (*documents, *macros))
 
@@ -100,11 +110,14 @@ def check_text(
     format: str = "markdown",
     *,
     name: str = "<text>",
-    preamble: FilePath | Iterable[FilePath] = (),
+    preamble: Paths = (),
 ) -> Report:
     """Judge every step in a string of markdown, latex, text or notebook JSON."""
-    macros = _paths(preamble)
-    return Report((check_source(text, format, name=name, preamble=macros),), tuple(macros))
+    if not isinstance(text, str):
+        raise DeriveError(f"expected a string, not {type(text).__name__}; files go to check")
+    macros = listed_paths(preamble)
+    checked = check_source(text, format_name(format), name=name, preamble=macros)
+    return Report((checked,), tuple(macros))
 
 
 def check_stream(stream: BinaryIO, preamble: Sequence[FilePath]) -> Report:

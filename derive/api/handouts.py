@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from derive import files, limits
-from derive.api.choices import FilePath, one_of, suffix
+from derive.api.arguments import FilePath, Paths, files_to_write, one_of, whole_number
 from derive.api.progress import tracked
 from derive.api.solving import Derivation, solve
 from derive.errors import DeriveError
@@ -25,7 +25,7 @@ Exercise = tuple[Problem, plain.Derivation]
 
 def handout(
     problems: Derivation | FilePath | Iterable[Derivation | FilePath],
-    *paths: FilePath,
+    *paths: Paths,
     level: str = "worked",
     variants: int | None = None,
     seed: int = 0,
@@ -40,13 +40,9 @@ def handout(
     `level` is worked, blanks, hints, bare or mistake; any but worked also writes NAME-key.EXT.
     `variants=N` writes NAME-1.EXT to NAME-N.EXT, each on its own data.
     """
-    targets, press = list(map(Path, paths)), Press(template)
-    one_of(level, levels.LEVELS, "the level")
-    for target in targets:
-        suffix(target, SUFFIXES)
-    if not targets:
-        raise DeriveError("give a file to write, such as week3.pdf")
-    if variants is not None and not 1 <= variants <= limits.VARIANTS:
+    targets, press = files_to_write(paths, SUFFIXES), Press(template)
+    level, seed = one_of(level, levels.LEVELS, "the level"), whole_number(seed, "seed")
+    if variants is not None and not 1 <= whole_number(variants, "variants") <= limits.VARIANTS:
         raise DeriveError(f"variants: expected between 1 and {limits.VARIANTS}, not {variants}")
     solved = _solved(problems)
     texts = [str(text or "").strip() for text in (title, course, author, date)]
@@ -64,7 +60,10 @@ def handout(
             )
             ending = f"-{number}" * bool(variants) + "-key" * is_key
             for target in targets:
-                contents |= press.files(document, target.with_stem(target.stem + ending))
+                path = target.with_stem(target.stem + ending)
+                if path in contents:
+                    raise DeriveError(f"{path}: a sheet and a key would both have this name")
+                contents |= press.files(document, path)
     return files.write_all(contents, [path for one in solved for path in one.problem.inputs])
 
 

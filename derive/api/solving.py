@@ -1,5 +1,6 @@
 """Solve, prove and expand."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from os import PathLike
@@ -7,17 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from derive import files
-from derive.api.choices import FilePath, one_of, suffix
+from derive.api.arguments import FilePath, Paths, files_to_write, format_name, one_of
 from derive.errors import DeriveError, did_you_mean
 from derive.notation.latex import latex
 from derive.render import record
 from derive.render.document import single
 from derive.render.formats import FORMATS, SUFFIXES, Press
 from derive.solver import derivation as plain
+from derive.solver.input.building import build
 from derive.solver.input.keys import Keys, built_in
-from derive.solver.input.problem import Problem, build
+from derive.solver.input.problem import Problem
 from derive.solver.input.table import plain_name
 from derive.solver.run import run
+
+_PRINTED = ("text", "latex", "markdown", "html", "json")
 
 
 class ByUnknown(Mapping[str, Any]):
@@ -88,17 +92,18 @@ class Derivation:
         self, format: str = "text", *, fragment: bool = False, template: FilePath | None = None
     ) -> str:
         """As text, latex, markdown, html or json."""
-        if one_of(format, ("text", "latex", "markdown", "html", "json"), "the format") == "json":
+        format = one_of(format_name(format), _PRINTED, "the format", " For others, save a file.")
+        if format == "json":
             return record.as_json(self.work)
         return Press(template, fragment).source(single(self.work), FORMATS[format])
 
     def save(
-        self, *paths: FilePath, fragment: bool = False, template: FilePath | None = None
+        self, *paths: Paths, fragment: bool = False, template: FilePath | None = None
     ) -> list[Path]:
         """Write each file in the format that its suffix names, and return their paths."""
         press, contents = Press(template, fragment), dict[Path, bytes]()
-        for path in map(Path, paths):
-            if suffix(path, (*SUFFIXES, ".json")) == ".json":
+        for path, suffix in files_to_write(paths, (*SUFFIXES, ".json")).items():
+            if suffix == ".json":
                 contents[path] = files.encode(record.as_json(self.work))
             else:
                 contents |= press.files(single(self.work), path)
@@ -124,9 +129,16 @@ def solve(problem: FilePath | None = None, /, **keys: Any) -> Derivation:
     return Derivation(build(Keys(source, keys)))
 
 
+def _is_named(given: object) -> bool:
+    """Whether it names a problem, perhaps with a slip, and so is no formula."""
+    if not isinstance(given, str):
+        return isinstance(given, PathLike)
+    is_near = re.fullmatch("[a-z]{5,}(-[a-z]+)+", given) and did_you_mean(given, built_in())
+    return given in built_in() or given.lower().endswith(".toml") or bool(is_near)
+
+
 def _identity(task: str, given: Any, keys: dict[str, Any]) -> Derivation:
-    is_named = isinstance(given, str) and (given in built_in() or given.endswith(".toml"))
-    if is_named or isinstance(given, PathLike):
+    if _is_named(given):
         return solve(given, **keys)
     return solve(**{**keys, task: given})
 
@@ -149,6 +161,8 @@ def examples() -> dict[str, str]:
 def example_file(name: str) -> str:
     known = built_in()
     if name not in known:
-        hint = did_you_mean(name, known) or " `derive examples` lists them."
+        related = " or ".join(other for other in known if name in other)
+        hint = f" Did you mean {related}?" if related else did_you_mean(name, known)
+        hint = hint or " `derive examples` lists them."
         raise DeriveError(f"{name}: there is no such built-in problem.{hint}")
     return files.read_text(known[name])

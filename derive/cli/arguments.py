@@ -3,8 +3,11 @@
 import re
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from typing import NoReturn
 
 from derive import __version__
+from derive.api.arguments import format_name, one_of
+from derive.errors import DeriveError, did_you_mean
 
 _EXAMPLES = r"""examples:
   derive solve least-squares
@@ -31,30 +34,62 @@ KEYS = {
     "assume": ("FACT", r"a fact, such as '\lambda > 0' or 'X \perp Y'", True),
     "random": ("SYMBOLS", "what is random (default: the capitals inside E, Var and Cov)", True),
     "shapes": ("NAME=SIZE", "the size of a vector or matrix, such as 'X=n x p'", True),
-    "data": ("DATA", "a CSV file, or values such as x=2,3,2 or 'X=[[1,2],[1,3]]'", True),
+    "data": ("DATA", "a CSV file, a column as in x=height, or values as in x=2,3,2", True),
     "name": ("SYMBOL", "what the objective is called", False),
     "title": ("TEXT", "the title", False),
     "meaning": ("TEXT", "a closing sentence on what the result means", False),
 }
+_LEVELS = ("worked", "blanks", "hints", "bare", "mistake")
 _TASKS = ("minimize", "maximize", "fit", "prove", "expand")
 _FOR_OBJECTIVES = (*_TASKS, "over", "subject_to", "name", "data")
 
 
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise DeriveError(f"{message}\n`{self.prog} --help` lists the arguments.")
+
+    @property
+    def flags(self) -> list[str]:
+        return re.findall(r"--[a-z-]+", self.format_usage())
+
+
 def parse(arguments: Sequence[str]) -> Namespace:
+    main, commands = _parsers()
+    name, *rest = arguments or ["help"]
+    if name == "help" or name.startswith("-"):
+        main.parse_known_args([*rest[:1], "--help"] if name == "help" else [name])
+    command = commands[one_of(name, commands, "the command")]
     # A formula may start with a minus sign. With a space in front, argparse sees no flag in it.
-    words = [" " + word if re.match(r"-[^-oh]|-h\W", word) else word for word in arguments]
-    return parser().parse_args(words or ["--help"])
+    words = [" " + word if re.match(r"-[^-oh]|-h\W", word) else word for word in rest]
+    options, unused = command.parse_known_intermixed_args(words, Namespace(command=name))
+    if unused:
+        command.error(_unexpected(unused[0].strip(), command, commands))
+    return options
 
 
-def parser() -> ArgumentParser:
-    main = ArgumentParser(
+def _unexpected(word: str, command: _Parser, commands: dict[str, _Parser]) -> str:
+    if not word.startswith("--"):
+        return (
+            f"{word}: this is one argument too many. Put a formula in single quotes, "
+            "a table after --data, and a file to write after -o."
+        )
+    flag = word.partition("=")[0]
+    if owner := next((other for other in commands.values() if flag in other.flags), None):
+        return f"{flag}: this is a flag of `{owner.prog}`."
+    # Compared with their dashes, all flags look alike.
+    near = [own for own in command.flags if did_you_mean(flag[2:], [own[2:]])]
+    return f"{flag}: there is no such flag.{did_you_mean(flag, near)}"
+
+
+def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
+    main = _Parser(
         prog="derive",
         description="Write derivations step by step, check the algebra in notes, make handouts.",
         epilog=_EXAMPLES,
         formatter_class=RawDescriptionHelpFormatter,
     )
     main.add_argument("--version", action="version", version=f"derive {__version__}")
-    commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = main.add_subparsers(metavar="COMMAND")
     for name, summary, add_arguments in (
         ("solve", "derive the optimum of an objective", _solve),
         ("prove", "prove an identity, or give a counterexample", _identity),
@@ -66,7 +101,7 @@ def parser() -> ArgumentParser:
         add_arguments(
             commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         )
-    return main
+    return main, commands.choices
 
 
 def _keys(command: ArgumentParser, without: Sequence[str] = ()) -> None:
@@ -94,11 +129,18 @@ def _files(command: ArgumentParser, text: str, required: bool = False) -> None:
     )
 
 
+def _format(command: ArgumentParser, choices: Sequence[str]) -> None:
+    command.add_argument(
+        "--format",
+        choices=choices,
+        type=lambda word: one_of(format_name(word), choices, "--format", " For a file, use -o."),
+        help="for standard output",
+    )
+
+
 def _outputs(command: ArgumentParser) -> None:
     _files(command, f"write .json, {_SUFFIXES}; may be repeated")
-    command.add_argument(
-        "--format", choices=("text", "latex", "markdown", "json"), help="for standard output"
-    )
+    _format(command, ("text", "latex", "markdown", "html", "json"))
     command.add_argument("--fragment", action="store_true", help=r"LaTeX to \input: no preamble")
     _template(command)
 
@@ -118,7 +160,7 @@ def _identity(command: ArgumentParser) -> None:
 def _check(command: ArgumentParser) -> None:
     add = command.add_argument
     add("paths", nargs="+", metavar="PATH", help="a document, a folder, or - for standard input")
-    add("--format", choices=("text", "json", "github", "sarif"), default="text")
+    _format(command, ("text", "json", "github", "sarif", "html"))
     _files(command, "also write a report: .html for marking, .json, .sarif or .txt")
     add("--all", action="store_true", help="show every step, not only the wrong ones")
     add("--strict", action="store_true", help="also fail on steps that are undecided or unread")
@@ -134,7 +176,8 @@ def _handout(command: ArgumentParser) -> None:
     _files(command, f"write {_SUFFIXES}; may be repeated", required=True)
     add(
         "--level",
-        choices=("worked", "blanks", "hints", "bare", "mistake"),
+        choices=_LEVELS,
+        type=lambda word: one_of(word, _LEVELS, "--level"),
         default="worked",
         help="what the student sees; any level but worked also writes NAME-key.EXT",
     )

@@ -105,7 +105,8 @@ def check(options: Namespace) -> int:
     has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     if options.output:
         _announce(report.save(*options.output, show=show, template=options.template))
-    sys.stdout.write(report.render(options.format, show=show, colour=has_colour))
+    format = options.format or "text"
+    sys.stdout.write(report.render(format, show=show, colour=has_colour, template=options.template))
     if any(file.error for file in report.files) or not (report.steps or options.allow_empty):
         return 2
     return int(bool(report.wrong or (options.strict and report.unconfirmed)))

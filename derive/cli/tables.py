@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from derive.errors import DeriveError
 
 _BEFORE_A_NAME = re.compile(r"[,;\s]+(?=[^,;\s=]+\s*=)")
+_ENTRY = re.compile(r"[^\[\],\s][^\[\],]*")
 
 
 def assignments(flag: str, texts: Sequence[str], example: str) -> dict[str, str]:
@@ -21,19 +22,22 @@ def assignments(flag: str, texts: Sequence[str], example: str) -> dict[str, str]
     return table
 
 
-def data(texts: Sequence[str]) -> str | dict[str, object]:
-    """One file's name, or the values by name."""
-    if len(texts) == 1 and ("=" not in texts[0] or texts[0].lower().endswith((".csv", ".tsv"))):
-        return texts[0]
-    table = assignments("--data", texts, "x=2,3,2; a CSV file must be the only --data")
-    return {name: _numbers(name, value) for name, value in table.items()}
+def data(texts: Sequence[str]) -> dict[str, object]:
+    """The values by name, and under `file` the table's name if there is one."""
+    paths = [text for text in texts if "=" not in text or text.lower().endswith((".csv", ".tsv"))]
+    if paths[1:]:
+        raise DeriveError(f"--data {paths[1]}: give one file, and values such as x=2,3,2")
+    table = assignments("--data", [text for text in texts if text not in paths], "x=2,3,2")
+    values = {name: _entries(name, value) for name, value in table.items()}
+    return values | ({"file": paths[0]} if paths else {})
 
 
-def _numbers(name: str, text: str) -> object:
-    """A number or nested lists of them, each kept as text so that it stays exact."""
-    listed = f"[{text}]" if "," in text and not text.startswith("[") else text
+def _entries(name: str, text: str) -> object:
+    """A number, a column's name, or nested lists of them. Each is kept as text, and so exact."""
+    spaced = ",".join(text.split()) if re.fullmatch(r"[-+./\d\s]+", text) else text
+    listed = f"[{spaced}]" if "," in spaced and not spaced.startswith("[") else spaced
     try:
-        return json.loads(re.sub(r"[^\[\],\s]+", lambda number: json.dumps(number[0]), listed))
+        return json.loads(_ENTRY.sub(lambda entry: json.dumps(entry[0].strip("'\" ")), listed))
     except (ValueError, RecursionError):
         raise DeriveError(
             f"--data {name}: expected a number, a list such as 2,3,2, or rows such as [[1,2],[1,3]]"

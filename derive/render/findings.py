@@ -1,4 +1,4 @@
-"""A check's findings as a compiler would print them, and as annotations for GitHub Actions."""
+"""A check's findings as a compiler would print them."""
 
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -21,7 +21,7 @@ _COLOURS = {"wrong": "1;31", "error": "1;31", "proved": "32", "tested": "32", "g
 _WIDEST_EXCERPT = 110
 
 
-def place(step: CheckedStep) -> str:
+def _place(step: CheckedStep) -> str:
     cell = "" if step.cell is None else f"cell {step.cell}:"
     return f"{step.path}:{cell}{step.line}:{step.column}"
 
@@ -118,51 +118,15 @@ def as_text(report: Report, shown: Collection[str], colour: bool) -> str:
             before, marked, after = cropped(step.excerpt)
             carets = painted("^" * max(1, _columns(marked)), step.verdict)
             lines += [
-                headline(place(step), step.verdict, step.message),
+                headline(_place(step), step.verdict, step.message),
                 f"{step.excerpt.line:5} | {before}{marked}{after}",
                 f"      | {' ' * _columns(before)}{carets}",
                 *(f"      = {line}" for line in _evidence_lines(step)),
                 "",
             ]
     lines.append(summary(report))
+    if not report.steps and not any(file.error for file in report.files):
+        lines.append(r"A formula is found by its delimiters, such as $…$ or \[…\].")
     if any(report.counts[v] for v in ("undecided", "unread") if v not in shown):
         lines.append("Undecided and unread steps were not checked; --all shows them.")
     return "\n".join(lines) + "\n"
-
-
-def severity(step: CheckedStep) -> str:
-    if step.verdict == "wrong":
-        return "error"
-    return "warning" if step.verdict in SHOWN["unconfirmed"] else "note"
-
-
-def _command(level: str, message: str, **properties: object) -> str:
-    def data(value: object) -> str:
-        return str(value).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
-
-    listed = ",".join(
-        f"{name}={data(value).replace(':', '%3A').replace(',', '%2C')}"
-        for name, value in properties.items()
-    )
-    return f"::{level.replace('note', 'notice')} {listed}::{data(message)}"
-
-
-def as_annotations(report: Report, shown: Collection[str]) -> str:
-    lines = []
-    for file in report.files:
-        if problem := complaint(file):
-            lines.append(_command("error" if file.error else "note", problem, file=file.path))
-        lines += [_command("note", note, file=file.path) for note in file.notes]
-        for step in (step for step in file.steps if step.verdict in shown):
-            # A line within a notebook's cell is not a line of the file.
-            where: dict[str, object] = (
-                {"line": step.line, "endLine": step.end_line, "col": step.column}
-                if step.cell is None
-                else {}
-            )
-            cell = "" if step.cell is None else f" in cell {step.cell}, line {step.line}"
-            title = f"derive: {step.verdict} step{cell}"
-            lines.append(
-                _command(severity(step), explained(step), file=step.path, **where, title=title)
-            )
-    return "\n".join([*lines, summary(report)]) + "\n"

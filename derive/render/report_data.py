@@ -1,4 +1,4 @@
-"""A check's report for programs: our own JSON, and SARIF."""
+"""A check's report for programs: our own JSON, SARIF, and annotations for GitHub Actions."""
 
 import json
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from derive.checker.report import CheckedStep, Report
-from derive.render.findings import MEANINGS, complaint, explained, severity
+from derive.render.findings import MEANINGS, SHOWN, complaint, explained, summary
 
 _FIELDS = (
     "line", "column", "end_line", "cell", "verdict", "message", "latex",
@@ -46,7 +46,7 @@ def _result(step: CheckedStep) -> dict[str, Any]:
     message = (cell + explained(step)).replace("{", "{{").replace("}", "}}")
     return {
         "ruleId": step.verdict,
-        "level": severity(step),
+        "level": _severity(step),
         "message": {"text": message},
         "locations": [_location(step.path, region=region)],
     }
@@ -75,3 +75,41 @@ def as_sarif(report: Report, shown: Collection[str], version: str) -> str:
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _severity(step: CheckedStep) -> str:
+    if step.verdict == "wrong":
+        return "error"
+    return "warning" if step.verdict in SHOWN["unconfirmed"] else "note"
+
+
+def _command(level: str, message: str, **properties: object) -> str:
+    def data(value: object) -> str:
+        return str(value).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+    listed = ",".join(
+        f"{name}={data(value).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+    )
+    return f"::{level.replace('note', 'notice')} {listed}::{data(message)}"
+
+
+def as_annotations(report: Report, shown: Collection[str]) -> str:
+    lines = []
+    for file in report.files:
+        if problem := complaint(file):
+            lines.append(_command("error" if file.error else "note", problem, file=file.path))
+        lines += [_command("note", note, file=file.path) for note in file.notes]
+        for step in (step for step in file.steps if step.verdict in shown):
+            # A line within a notebook's cell is not a line of the file.
+            where: dict[str, object] = (
+                {"line": step.line, "endLine": step.end_line, "col": step.column}
+                if step.cell is None
+                else {}
+            )
+            cell = "" if step.cell is None else f" in cell {step.cell}, line {step.line}"
+            title = f"derive: {step.verdict} step{cell}"
+            lines.append(
+                _command(_severity(step), explained(step), file=step.path, **where, title=title)
+            )
+    return "\n".join([*lines, summary(report)]) + "\n"

@@ -54,6 +54,11 @@ def test_results_display_themselves_in_a_notebook(solved):
     assert "<html" not in html
 
 
+def test_files_to_write_may_come_as_a_list(solved, tmp_path):
+    paths = [tmp_path / "a.tex", tmp_path / "a.txt"]
+    assert solved("saddle").save(paths) == derive.handout(solved("saddle"), paths) == paths
+
+
 def test_handout_returns_what_it_wrote(solved, tmp_path):
     paths = derive.handout([solved("best-constant"), "saddle"], tmp_path / "w.md", level="bare")
     assert sorted(paths) == sorted(tmp_path.iterdir()) == [tmp_path / "w-key.md", tmp_path / "w.md"]
@@ -69,6 +74,13 @@ def test_handout_returns_what_it_wrote(solved, tmp_path):
         (lambda: derive.check_text("", format="rst"), "not 'rst'"),
         (lambda: derive.check_text("").render("xml"), "not 'xml'"),
         (lambda: derive.check(".", workers=0), "1 or more"),
+        (lambda: derive.check(), "give the documents"),
+        (lambda: derive.check(3), "expected a file's name, not int"),
+        (lambda: derive.check_text(b"$1 = 1$"), "expected a string, not bytes"),
+        (lambda: derive.solve("saddle").save(), "give a file"),
+        (lambda: derive.handout("saddle", "w.md", variants="2"), "expected a whole number"),
+        (lambda: derive.handout("saddle", "w.md", "w-key.md", level="bare"), "both have this name"),
+        (lambda: derive.prove(sympy.Symbol("x") == 1), "write Eq(a, b)"),
     ],
 )
 def test_unusable_input_raises_derive_error(call, message):

@@ -30,10 +30,13 @@ def test_json_has_the_documented_fields(cli):
         ["--data", "points.csv"],
         ["--data", "x=0,1,2", "--data", "y=1, 3, 5"],
         ["--data", "x=[0,1,2]; y=[1.0,6/2,5]"],
+        ["--data", "x=0 1 2", "--data", "y=1 3 5"],
+        ["--data", "points.csv", "--data", "x=0,1,2"],
+        ["--data", "y=Final mark", "--data", "points.csv"],
     ],
 )
 def test_data_from_a_file_or_from_flags(cli, data):
-    Path("points.csv").write_text("x,y\n0,1\n1,3\n2,5\n")
+    Path("points.csv").write_text("x,y,final mark\n0,1,1\n1,3,3\n2,5,5\n")
     assert values(cli("solve", *LINE, *data, "--format", "json")) == {"a": 1, "b": 2}
 
 
@@ -79,6 +82,21 @@ def test_the_suffix_picks_the_format(cli):
     assert starts == [r"\d", "# ", "{\n"]
 
 
+def test_a_format_may_be_called_by_its_suffix(cli):
+    assert cli("solve", "saddle", "--format", "tex").out.startswith(r"\documentclass")
+
+
+def test_flags_may_stand_between_the_problems(cli):
+    assert cli("handout", "saddle", "-o", "w.md", "best-constant").status == 0
+    assert "## 2. " in Path("w.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("name", "use"), [("points.csv", "--data"), ("notes.md", "derive check")])
+def test_a_file_of_another_kind_is_sent_to_its_place(cli, name, use):
+    Path(name).write_text("x,y")
+    assert use in cli("solve", name).err
+
+
 def test_a_printed_example_can_be_solved(cli):
     assert "least-squares" in cli("examples").out
     Path("mine.toml").write_text(cli("examples", "best-constant").out, encoding="utf-8")
@@ -98,7 +116,18 @@ def test_a_printed_example_can_be_solved(cli):
         (["solve", *LINE, "--data", "x=[1,2"], "--data x: expected a number"),
         (["solve", *LINE, "--data", "x=1,2", "--data", "x=3,4"], "x is given twice"),
         (["solve", *LINE, "--shapes", "X"], "--shapes X: expected a name and a value"),
-        (["solve", "best-constant", "--format", "pdf"], "invalid choice"),
+        (["solve", "best-constant", "--format", "pdf"], "For a file, use -o"),
+        (["slove"], "Did you mean solve?"),
+        (["solve", "--minimze", "x"], "Did you mean --minimize?"),
+        (["solve", "ridge", "--level", "bare"], "a flag of `derive handout`"),
+        (["handout", "ridge", "-o", "a.md", "--level", "blank"], "Did you mean blanks?"),
+        (["solve", "--minimize", "x^2", "-", "4x"], "Put a formula in single quotes"),
+        (["solve", "x^2 - 0.5x"], "as in --minimize"),
+        (["solve", *LINE, "--data", "book.xlsx"], "save the table as CSV"),
+        (["solve", *LINE, "--data", "a.csv", "--data", "b.csv"], "give one file"),
+        (["prove", "variance-of-sum"], "Did you mean variance-of-a-sum?"),
+        (["examples", "portfolio"], "Did you mean minimum-variance-portfolio?"),
+        (["check", "a+b=b+a"], "One formula goes to prove"),
     ],
 )
 def test_unusable_input_exits_with_2(cli, words, message):

@@ -6,8 +6,8 @@ from derive.kernel.concrete.matrices import Matrix, entries
 from derive.notation.latex import latex
 from derive.notation.tree import Node
 from derive.solver.derivation import Reference, Step, Strong
+from derive.solver.input.building import build
 from derive.solver.input.keys import Keys
-from derive.solver.input.problem import build
 from derive.solver.run import run
 
 

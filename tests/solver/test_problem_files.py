@@ -18,7 +18,9 @@ MEAN = "minimize = '\\sum_{i=1}^n (x_i - m)^2'\nover = ['m']\n"
         ("minimize = '(x - 1'\nover = ['x']", r"toml:1: minimize: .*\n.*\(x - 1\n *\^"),
         ("minimize = 'x^2'\nover = ['y']", r"toml:2: over: y does not occur.*x"),
         ("minimize = 'x^2'\novr = ['x']", r"toml:2: ovr: .*Did you mean over"),
-        ("minimize = 'x^2'", r"over: name between 1 and"),
+        ("minimize = 'a x^2'", r"over: name the unknowns.*The symbols are a, x"),
+        ("fit = 'y ~ x'", r"a model is an equation"),
+        ("\n", r"the file is empty"),
         ("over = ['x']", r"give one of minimize"),
         ("minimize = 'x^2'\nmaximize = 'x'\nover = ['x']", r"not minimize and maximize"),
         ("minimize = 'x = 1'\nover = ['x']", r"no equals sign"),
@@ -46,6 +48,12 @@ def test_bad_input_names_the_place_and_the_cause(tmp_path, text, message):
     path.write_text(text, encoding="utf-8")
     with pytest.raises(DeriveError, match=message):
         derived(path)
+
+
+@pytest.mark.parametrize("text", [f"```toml\n{MEAN}```\n", MEAN.replace(" =", "\u00a0=")])
+def test_a_file_copied_from_a_page_is_read(tmp_path, text):
+    (path := tmp_path / "problem.toml").write_text(text, encoding="utf-8")
+    assert derived(path, data={"x": [1, 5]}).values == {"m": 3}
 
 
 def test_a_misspelt_built_in_gets_a_suggestion():

@@ -7,15 +7,61 @@ from derive.meaning.context import Context, Definition
 from derive.meaning.definitions import define, mean_by_convention
 from derive.meaning.facts import independent_draws
 from derive.meaning.names import accented, without_index
-from derive.notation.tree import ONE, Node, div, mul, power, rel, sub, sym, symbols, unique
+from derive.notation.tree import (
+    NOTHING,
+    ONE,
+    ZERO,
+    Node,
+    div,
+    mul,
+    power,
+    rel,
+    sub,
+    sym,
+    symbols,
+    unique,
+)
+from derive.solver.input.spelling import split_at_commas
 
-# As in `X_i iid` and `X, Y are independent`.
-DRAWS = re.compile(r"(.+?)\s*(?:are\s+)?(?:\\text\{\s*)?(iid|i\.i\.d\.|independent)\s*\}?\s*")
+# What a word says of one symbol, which stands at the #.
+QUALITIES = {
+    "positive": "# > 0",
+    "negative": "# < 0",
+    "nonnegative": r"# \ge 0",
+    "nonpositive": r"# \le 0",
+    "nonzero": r"# \ne 0",
+    "symmetric": "# = {#}^T",
+    "positivedefinite": r"# \succ 0",
+    "positivesemidefinite": r"# \succeq 0",
+}
+_QUALITY = (
+    r"positive[- ](?:semi-?)?definite|(?:non-?)?(?:positive|negative)|non-?zero|symmetric"
+    r"|iid|i\.i\.d\.|independent|uncorrelated"
+)
+_DESCRIBED = re.compile(
+    r"(.+?)(?:\s(?:is|are)\s)?\s*(?:\\text\{\s*)?"
+    rf"((?:{_QUALITY})(?:(?: and |, | )(?:{_QUALITY}))*)"
+    r"(?:(?<=independent) of ([^\s,]+))?\s*\}?"
+)
 
 
-def independence(variables: Sequence[Node], identical: bool) -> list[Node]:
-    pairs = [rel(a, r"\perp", b) for k, b in enumerate(variables) for a in variables[:k]]
-    return pairs + [fact for v in variables if v.args for fact in independent_draws(v, identical)]
+def described(text: str) -> tuple[str, list[str]] | None:
+    """The subjects and the qualities in words such as `X and Y are independent`."""
+    match = _DESCRIBED.fullmatch(text)
+    # That X and Y are independent of Z says nothing about X and Y.
+    if not match or (match[3] and split_at_commas(match[1])[1:]):
+        return None
+    qualities = [re.sub(r"\W", "", words) for words in re.findall(_QUALITY, match[2])]
+    return f"{match[1]}, {match[3] or ''}", qualities
+
+
+def between_draws(variables: Sequence[Node], quality: str) -> list[Node]:
+    """What it is for random variables to be iid, independent or uncorrelated."""
+    pairs = [(a, b) for k, b in enumerate(variables) for a in variables[:k]]
+    if quality == "uncorrelated":
+        return [rel(Node("cov", (a, b, NOTHING)), "=", ZERO) for a, b in pairs]
+    within = [fact for v in variables if v.args for fact in independent_draws(v, quality == "iid")]
+    return [rel(a, r"\perp", b) for a, b in pairs] + within
 
 
 def as_definition(fact: Node, reserved: Collection[str]) -> Definition | None:

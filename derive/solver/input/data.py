@@ -1,7 +1,8 @@
 """Match the user's data to a problem's symbols, and take lengths and sizes from them."""
 
-from collections.abc import Mapping
+import re
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from derive.errors import DeriveError, did_you_mean
@@ -14,8 +15,9 @@ from derive.meaning.names import without_index
 from derive.meaning.shapes import Shapes, involves_matrices
 from derive.notation.latex import latex
 from derive.notation.tree import Node, rational, summands, sym
+from derive.solver.input.cells import Ratio, is_number, ratio
 from derive.solver.input.keys import Keys
-from derive.solver.input.table import Ratio, match_names, plain_name, ratio, read_columns
+from derive.solver.input.table import Wanted, match_names, plain_name, read_columns
 
 _LONGEST_WITHOUT_DATA = 2_000
 
@@ -31,13 +33,14 @@ def read_data(
 
 
 def data_key(symbol: Node) -> str:
-    return latex(sym(without_index(symbol.text)))
+    return re.sub(r"\\mathrm\{(\w+)\}", r"\1", latex(sym(without_index(symbol.text))))
 
 
 class _Matcher:
     def __init__(self, keys: Keys, parameters: list[Node], context: Context) -> None:
         self.keys, self.context = keys, context
         self.symbols = {symbol.text: symbol for symbol in parameters}
+        self.spellings = {s.text: [data_key(s), latex(s)] for s in parameters}
         self.values: dict[str, Value] = {}
         self.origins: dict[str, str] = {}
         self.sizes = {
@@ -48,59 +51,82 @@ class _Matcher:
     def fail(self, cause: str, name: str = "") -> DeriveError:
         return self.keys.error("data", cause, name and f"{name} =")
 
-    def _is_listed(self, name: str) -> bool:
-        return (
-            "#" in name
-            or name in self.context.random
-            or self.context.shapes.get(name, SCALAR)[0] != "1"
-        )
+    def _is_family(self, name: str) -> bool:
+        return "#" in name or name in self.context.random
 
-    def _spellings(self, symbol: Node) -> list[str]:
-        return [plain_name(data_key(symbol)), plain_name(latex(symbol))]
+    def _is_listed(self, name: str) -> bool:
+        return self._is_family(name) or self.context.shapes.get(name, SCALAR)[0] != "1"
 
     def read(self) -> None:
-        source, path = self.keys.values["data"], self.keys.data_path
-        spellings = {name: self._spellings(symbol) for name, symbol in self.symbols.items()}
-        listed = {name: own for name, own in spellings.items() if self._is_listed(name)}
-        if path is not None:
-            for name, column in read_columns(path, listed or spellings).items():
-                self._store(name, column if listed or len(column) > 1 else column[0])
-        elif isinstance(source, Mapping):
-            for key, value in source.items():
-                self._read_entry(key, value, spellings)
-            return
-        elif hasattr(source, "columns"):
-            header = list(source.columns)
-            for name, position in match_names(list(map(str, header)), listed, "data").items():
-                self._store(name, self._numbers(source[header[position]], str(header[position])))
-        else:
-            raise self.fail("expected a table of values, or the name of a CSV file")
-        if missing := [data_key(self.symbols[name]) for name in listed if name not in self.values]:
-            raise DeriveError(f"{path or 'data'}: there is no column for {', '.join(missing)}")
+        table, titles = self.keys.data_table, {}
+        for key, value in self.keys.data_entries.items():
+            items = value if isinstance(value, list | tuple) else [value]
+            if table is not None and any(isinstance(i, str) and not is_number(i) for i in items):
+                titles[self._symbol_for(key, True)] = list(items)
+            else:
+                self._read_entry(key, value)
+        if table is not None:
+            self._read_table(table, titles)
 
-    def _read_entry(self, key: str, value: Any, spellings: dict[str, list[str]]) -> None:
-        numbers, written = self._numbers(value, key), plain_name(key)
-        named = [name for name, own in spellings.items() if written in own]
-        named = named or [
-            n for n, own in spellings.items() if written.lower() in map(str.lower, own)
+    def _read_table(self, table: Any, titles: dict[str, list[Any]]) -> None:
+        """`titles` has the columns named for a symbol. A number among them is a constant."""
+        rest = {n: own for n, own in self.spellings.items() if n not in {*self.values, *titles}}
+        listed = {name: own for name, own in rest.items() if self._is_listed(name)}
+        if not listed and not titles:
+            for name, column in self._columns(table, rest, needs_all=False).items():
+                self._store(name, column if len(column) > 1 else column[0])
+            return
+        if key := next((own[0] for n, own in listed.items() if self._depth_of(n) == 2), None):
+            raise self.fail(f"{key} has several columns; name them, as in {key}=[1,'age','height']")
+        named = {f"'{t}'": [str(t)] for own in titles.values() for t in own if not is_number(t)}
+        columns = self._columns(table, listed | named)
+        length = len(next(iter(columns.values())))
+        for name in listed:
+            self._store(name, columns[name])
+        for name, own in titles.items():
+            parts = [columns.get(f"'{t}'") or Column.of([ratio(str(t))] * length) for t in own]
+            has_rows = len(parts) > 1 or self._depth_of(name) == 2
+            self._store(name, _side_by_side(parts) if has_rows else parts[0])
+
+    def _columns(self, table: Any, wanted: Wanted, needs_all: bool = True) -> dict[str, Column]:
+        if isinstance(table, Path):
+            return read_columns(table, wanted, needs_all)
+        header = list(table.columns)
+        positions = match_names(list(map(str, header)), wanted, "data", needs_all)
+        return {n: self._numbers(table[header[k]], str(header[k])) for n, k in positions.items()}
+
+    def _named(self, key: str) -> list[str]:
+        """The symbols that a key is spelled like; failing that, in another case."""
+        written = plain_name(key)
+        plain = {name: list(map(plain_name, own)) for name, own in self.spellings.items()}
+        return [name for name, own in plain.items() if written in own] or [
+            name for name, own in plain.items() if written.lower() in map(str.lower, own)
         ]
-        named.sort(key=lambda name: self._is_listed(name) != (_depth(numbers) > 0))
-        squared = [name for name, own in spellings.items() if written == own[0] + "^2"]
-        if named and named[0] in self.values:
-            raise self.fail(f"{key} is given twice", key)
-        if named:
-            self._store(named[0], numbers)
-        elif squared and not _depth(numbers) and numbers >= 0:
-            self.values[squared[0]] = power(numbers, Fraction(1, 2))
-        elif key in self.sizes:
-            self._store_size(key, numbers)
-        else:
-            choices = [data_key(symbol) for symbol in self.symbols.values()]
+
+    def _symbol_for(self, key: str, is_listed: bool) -> str:
+        named = self._named(key)
+        if not named:
+            choices = [own[0] for own in self.spellings.values()]
             hint = (
                 did_you_mean(key, choices)
                 or f" It takes data for: {', '.join(choices) or 'nothing'}."
             )
             raise self.fail(f"the problem has no known quantity {key}.{hint}", key)
+        name = min(named, key=lambda name: self._is_listed(name) != is_listed)
+        if name in self.values:
+            raise self.fail(f"{key} is given twice", key)
+        return name
+
+    def _read_entry(self, key: str, value: Any) -> None:
+        numbers = self._numbers(value, key)
+        root = plain_name(key).removesuffix("^2")
+        squared = self._named(root) if root != plain_name(key) else []
+        if squared and not _depth(numbers) and numbers >= 0:
+            self.values[squared[0]] = power(numbers, Fraction(1, 2))
+        elif key in self.sizes and not self._named(key):
+            self._store_size(key, numbers)
+        else:
+            self._store(self._symbol_for(key, _depth(numbers) > 0), numbers)
 
     def _numbers(self, value: Any, key: str, depth: int = 0) -> Any:
         """A number, a column of them, or a list of columns."""
@@ -130,10 +156,14 @@ class _Matcher:
             raise self.fail(f"{name} counts terms, so it must be a positive whole number", name)
         self.values[name] = number
 
+    def _depth_of(self, name: str) -> int:
+        """How deep the lists of a symbol's values go."""
+        shape = self.context.shapes.get(name, SCALAR)
+        return (shape != SCALAR) + ("1" not in shape) + self._is_family(name)
+
     def _store(self, name: str, numbers: Any) -> None:
         key, shape = data_key(self.symbols[name]), self.context.shapes.get(name, SCALAR)
-        is_family = "#" in name or name in self.context.random
-        depth = (shape != SCALAR) + ("1" not in shape) + is_family
+        depth = self._depth_of(name)
         if name.count("#") > 1 or depth > 2:
             cause = f"we take no data for {key}, which has too many indices; write it as a matrix"
             raise self.fail(cause, key)
@@ -152,7 +182,7 @@ class _Matcher:
             self.values[name] = numbers
         elif depth == 1:
             self.values[name] = _vector(numbers)
-        elif is_family:
+        elif self._is_family(name):
             self.values[name] = list(map(_vector, numbers))
         else:
             self.values[name] = matrix([[row[k] for k in range(len(row))] for row in numbers])
@@ -230,3 +260,10 @@ def _depth(numbers: Any) -> int:
 
 def _vector(column: Column) -> Value:
     return matrix([[column[k]] for k in range(len(column))])
+
+
+def _side_by_side(columns: list[Column]) -> list[Column]:
+    return [
+        Column.of([Fraction(column[k]).as_integer_ratio() for column in columns])
+        for k in range(len(columns[0]))
+    ]

@@ -1,20 +1,28 @@
 """The keys of a problem, from a file, from flags or from Python, with where each came from."""
 
 import re
-import tomllib
 from collections.abc import Mapping
-from decimal import Decimal
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from derive.errors import DeriveError, did_you_mean
-from derive.files import read_text
+from derive.solver.input.spelling import split_at_commas
+from derive.solver.input.toml_file import pointer, read_toml
 
 TASKS = ("minimize", "maximize", "fit", "prove", "expand")
 TEXTS = (*TASKS, "title", "name", "meaning")
 LISTS = ("over", "assume", "subject_to", "random")
 KEYS = (*TEXTS, *LISTS, "shapes", "data")
+FILE = "file"  # Under [data], it names the table that the other entries add to.
 _SPELLINGS = {"minimise": "minimize", "maximise": "maximize", "subject-to": "subject_to"}
+_DELIMITERS = re.compile(r"^(?:\$+|\\[(\[])|(?:\$+|\\[)\]])$")
+# As in `f(x) = …`, where the left side only names the objective.
+_NAMED = re.compile(r"(\\?[A-Za-z]+)\s*(?:\((?:[\w\\{}]+[,;]?\s*)++\)\s*)?:?=([^=]+)")
+_NOT_PROBLEMS = {
+    **dict.fromkeys((".csv", ".tsv"), "a table goes after --data"),
+    **dict.fromkeys((".md", ".tex", ".ipynb", ".qmd", ".docx"), "notes go to `derive check`"),
+}
 _BUILT_IN = Path(__file__).parents[2] / "problems"
 _CONTROL = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r", "\a": "a", "\v": "v"}
 _SWALLOWED = re.compile(
@@ -31,37 +39,32 @@ def find(source: str | Path) -> Path:
     path, known = Path(source), built_in()
     if isinstance(source, str) and source in known:
         return known[source]
-    if not path.suffix and not path.exists():
-        hint = did_you_mean(str(source), known) or " `derive examples` lists the built-in ones."
+    if path.suffix.lower() != ".toml" and not path.is_file():
+        hint = did_you_mean(str(source), [*known, *map(str, Path().glob("*.toml"))]) or (
+            " `derive examples` lists the built-in ones. A formula or a list of unknowns goes in "
+            "quotes after its flag, as in --minimize 'x^2 + y^2' --over 'x, y'."
+        )
         raise DeriveError(f"{source}: there is no such file or built-in problem.{hint}")
+    if use := _NOT_PROBLEMS.get(path.suffix.lower()):
+        raise DeriveError(f"{source}: a problem is a .toml file; {use}")
     return path
 
 
 class Keys:
     def __init__(self, source: str | Path | None, overrides: Mapping[str, Any]) -> None:
         self.path = None if source is None else find(source)
-        self.lines = read_text(self.path).split("\n") if self.path else []
+        self.lines, written = read_toml(self.path) if self.path else ([], {})
         self.overridden = set[str]()
-        self.values = self._checked(self._from_file())
+        self.values = self._checked(written)
         given = {key: value for key, value in overrides.items() if value is not None}
         self.overridden = {_SPELLINGS.get(key, key) for key in given}
         if self.overridden & set(TASKS):
             self.values = {key: value for key, value in self.values.items() if key not in TASKS}
         self.values |= self._checked(given)
-
-    def _from_file(self) -> dict[str, Any]:
-        try:
-            return tomllib.loads("\n".join(self.lines), parse_float=Decimal)
-        except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
-            place = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
-            if not place:
-                raise DeriveError(f"{self.path}: this is not valid TOML: {error}") from None
-            line, column = self.lines[int(place[1]) - 1], int(place[2])
-            cause = str(error).replace(place[0], "")
-            raise DeriveError(
-                f"{self.path}:{place[1]}:{column}: {cause}.{_toml_hint(line)}"
-                + _pointer(line, (column - 1, column))
-            ) from None
+        for task in ("minimize", "maximize"):
+            named = _NAMED.fullmatch(self.text(task))
+            if named and named[1] not in self.items("over"):
+                self.values = {"name": named[1], **self.values, task: named[2].strip()}
 
     def _checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
         checked = {}
@@ -92,17 +95,14 @@ class Keys:
 
             return as_latex(value)
         if not isinstance(value, str):
-            raise self.error(key, f"expected text in quotes, not {value!r}")
+            hint = "; in SymPy, write Eq(a, b) for a == b" * (key == "prove" and value is False)
+            raise self.error(key, f"expected text in quotes, not {value!r}{hint}")
         if key not in ("title", "meaning") and (lost := _SWALLOWED.search(value)):
             letter = _CONTROL[lost[0][0]]
             kind = {"b": "a backspace", "t": "a tab"}.get(letter, "a control character")
-            fix = (
-                "single quotes"
-                if self.path and key not in self.overridden
-                else "a raw string, r'...'"
-            )
+            fix = "single quotes" if self._is_in_file(key) else "a raw string, r'...'"
             raise self.error(key, f"\\{letter} in double quotes is {kind}; use {fix}")
-        return value if key in ("title", "meaning") else value.strip().strip("$")
+        return value if key in ("title", "meaning") else _DELIMITERS.sub("", value.strip())
 
     @property
     def task(self) -> str:
@@ -120,38 +120,43 @@ class Keys:
     def texts(self, key: str) -> list[str]:
         return list(self.values.get(key, []))
 
+    def items(self, key: str) -> list[str]:
+        """Those of a list, of which one text may hold several."""
+        return [item for text in self.texts(key) for item in split_at_commas(text)]
+
     def table(self, key: str) -> Mapping[str, Any]:
         return dict(self.values.get(key, {}))
 
-    def data_names(self) -> list[str]:
+    @property
+    def data_entries(self) -> dict[str, Any]:
+        """The values, or the names of columns, that are given symbol by symbol."""
         data = self.values.get("data")
-        return list(data) if isinstance(data, Mapping) else []
-
-    def single_values(self) -> list[str]:
-        """The names of the data that are one number each."""
-        data = self.values.get("data", {})
-        return [name for name in self.data_names() if isinstance(data[name], int | float | Decimal)]
+        return {k: v for k, v in data.items() if k != FILE} if isinstance(data, Mapping) else {}
 
     @property
-    def data_path(self) -> Path | None:
-        """A file named in a problem file is found beside it."""
+    def data_table(self) -> Any:
+        """A data frame, the path of a CSV file, or None. A problem file's is found beside it."""
         data = self.values.get("data")
-        if not isinstance(data, str | Path):
-            return None
-        return (
-            self.path.parent / data if self.path and "data" not in self.overridden else Path(data)
-        )
+        table = data.get(FILE) if isinstance(data, Mapping) else data
+        if table is None or hasattr(table, "columns"):
+            return table
+        if not isinstance(table, str | PathLike):
+            raise self.error("data", "expected a table of values, or the name of a CSV file")
+        return self.path.parent / table if self.path and self._is_in_file("data") else Path(table)
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return tuple(path for path in (self.path, self.data_path) if path)
+        return tuple(path for path in (self.path, self.data_table) if isinstance(path, Path))
+
+    def _is_in_file(self, key: str) -> bool:
+        return self.path is not None and key not in self.overridden
 
     def error(
         self, key: str, cause: str, source: str = "", span: tuple[int, int] | None = None
     ) -> DeriveError:
         """An error that names the file, line and key, and marks the part at fault."""
         place = key
-        if self.path and key not in self.overridden:
+        if self._is_in_file(key):
             starts = re.compile(rf"\s*\[?\s*{re.escape(key[:6])}", re.IGNORECASE)
             first = next((k for k, line in enumerate(self.lines) if starts.match(line)), None)
             holding = (
@@ -161,26 +166,4 @@ class Keys:
             )
             line = next(holding, first)
             place = f"{self.path}{'' if line is None else f':{line + 1}'}: {key}"
-        return DeriveError(f"{place}: {cause}{_pointer(source, span) if span else ''}")
-
-
-def _pointer(source: str, span: tuple[int, int]) -> str:
-    start = max(0, span[0] - 60)
-    shown = re.sub(r"\s", " ", source[start : span[0] + 80])
-    return f"\n    {shown}\n    {' ' * (span[0] - start)}{'^' * max(1, min(span[1] - span[0], 80))}"
-
-
-def _toml_hint(line: str) -> str:
-    if "\u00a0" in line:
-        return " This line has a non-breaking space; type an ordinary one."
-    if line.startswith("```"):
-        return " Remove this Markdown fence."
-    if re.search("[‘’“”]", line):
-        return " Use straight quotes, not curly ones."
-    if '"' in line and "\\" in line:
-        return " In double quotes a backslash starts an escape; use single quotes."
-    if line.count("'") > 2 or re.search(r"=\s*'[^']*'[^\s#]", line):
-        return " A prime ends a string in single quotes; use ''' at both ends, or write ^T."
-    if line.lstrip().startswith("\\"):
-        return " Put a key that has a backslash in single quotes."
-    return " Formulas go in single quotes." if "=" in line and "'" not in line else ""
+        return DeriveError(f"{place}: {cause}{pointer(source, span) if span else ''}")

@@ -22,7 +22,7 @@ from derive.notation.tree import (
 
 _NOISE = (r"\varepsilon", r"\epsilon", "e", "u")
 _INDEX = re.compile(r"(?:_\{|\^\{\()([a-z])\b")
-_NUMBERED = re.compile(r"([A-Za-z])(?:_\{(\d+)\})?")
+_NUMBERED = re.compile(r"([A-Za-z]|\\mathrm\{\w+\})(?:_\{(\d+)\})?")
 
 
 def running_index(observed: Node) -> Node | None:
@@ -36,7 +36,7 @@ def running_index(observed: Node) -> Node | None:
 
 
 def with_index(model: Node, index: Node, constants: Collection[str]) -> Node:
-    """`y = a + b x` as `y_i = a + b x_i`: every other Latin letter is a column of data."""
+    """`y = a + b x` as `y_i = a + b x_i`: any other Latin letter or word is a column of data."""
     changes = {}
     for symbol in symbols(model):
         match = _NUMBERED.fullmatch(symbol.text)
