@@ -10,6 +10,7 @@ from derive.api.arguments import FilePath, Paths, files_to_write, one_of, whole_
 from derive.api.progress import tracked
 from derive.api.solving import Derivation, solve
 from derive.errors import DeriveError
+from derive.notation.latex import latex
 from derive.render import levels
 from derive.render.document import Heading, Part, assembled, worked
 from derive.render.formats import SUFFIXES, Press
@@ -64,7 +65,8 @@ def handout(
                 if path in contents:
                     raise DeriveError(f"{path}: a sheet and a key would both have this name")
                 contents |= press.files(document, path)
-    return files.write_all(contents, [path for one in solved for path in one.problem.inputs])
+    inputs = [path for one in solved for path in one.problem.inputs]
+    return files.write_all(contents, inputs + press.inputs)
 
 
 def _solved(problems: Derivation | FilePath | Iterable[Derivation | FilePath]) -> list[Derivation]:
@@ -84,7 +86,7 @@ def _solved(problems: Derivation | FilePath | Iterable[Derivation | FilePath]) -
 
 def _name(derivation: Derivation) -> str:
     problem = derivation.problem
-    return problem.title or str(next(iter(problem.inputs), "the problem"))
+    return problem.title or latex(problem.model or problem.formula)
 
 
 def _sheets(

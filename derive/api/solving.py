@@ -107,7 +107,7 @@ class Derivation:
                 contents[path] = files.encode(record.as_json(self.work))
             else:
                 contents |= press.files(single(self.work), path)
-        return files.write_all(contents, self.problem.inputs)
+        return files.write_all(contents, [*self.problem.inputs, *press.inputs])
 
     def __repr__(self) -> str:
         return self.render().rstrip()

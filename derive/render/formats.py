@@ -35,6 +35,11 @@ class Press:
         self._templates: dict[type, Templates] = {}
         self._typesetter: Typesetter | None = None
 
+    @property
+    def inputs(self) -> list[Path]:
+        """The one file in a folder of templates that has the suffix of a handout."""
+        return [self.folder / markup.Word.STYLES] if self.folder else []
+
     def files(self, document: Document, path: Path) -> dict[Path, bytes]:
         format = SUFFIXES[path.suffix.lower()]
         return format.write(self, format, document, path)

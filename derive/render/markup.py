@@ -150,6 +150,7 @@ class Word(Markup):
     """CommonMark, which pandoc turns into a Word document."""
 
     printer = WordLatex()
+    STYLES = "reference.docx"
     _NOTHING = "\\text{\u200b}"
     _WIDTH = 64
 

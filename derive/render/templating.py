@@ -20,7 +20,7 @@ from markupsafe import Markup as Finished
 from derive import files
 from derive.errors import DeriveError, did_you_mean
 from derive.notation.tree import Node
-from derive.render.markup import Markup
+from derive.render.markup import Markup, Word
 
 _BUILT_IN = PackageLoader("derive.templates", "")
 # The methods of a markup that a template may use as filters.
@@ -36,7 +36,7 @@ class _OwnFolder(FileSystemLoader):
         super().__init__(folder)
         self.folder = folder
         own, known = self.list_templates(), _BUILT_IN.list_templates()
-        if not {*own} & {*known, "reference.docx"}:
+        if not {*own} & {*known, Word.STYLES}:
             hints = (did_you_mean(name, known) for name in own)
             raise DeriveError(
                 f"{folder}: no file here has the name of a template."

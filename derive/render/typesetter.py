@@ -14,7 +14,7 @@ from zipfile import ZipFile
 
 from derive import files
 from derive.errors import DeriveError
-from derive.render.markup import Typst
+from derive.render.markup import Typst, Word
 
 if TYPE_CHECKING:
     from typst import Compiler
@@ -103,7 +103,7 @@ class Typesetter:
         return result
 
     def docx(self, source: str) -> bytes:
-        styles = self._folder and self._folder / "reference.docx"
+        styles = self._folder and self._folder / Word.STYLES
         own = [f"--reference-doc={styles}"] if styles and styles.exists() else []
         return _kept_together(self._pandoc(source, f"--from={_WORD_SOURCE}", "--to=docx", *own))
 

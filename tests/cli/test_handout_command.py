@@ -70,7 +70,7 @@ def test_several_problems_number_their_steps_apart(cli):
     ("words", "message"),
     [
         ([], "give at least one problem"),
-        (["--prove", "1 + a = a"], "the claim is false"),
+        (["--prove", "1 + a = a"], "1 + a = a: the claim is false"),
         (["saddle", "--variants", 2], "every sheet would be the same"),
         (["best-constant", "--variants", 0], "between 1 and"),
         (["best-constant", "-o", "w.odt"], "w.odt: the suffix"),
@@ -97,6 +97,13 @@ def test_an_input_is_never_replaced(cli):
     run = cli("handout", "least-squares", "--data", "points.txt", "-o", "points.txt")
     assert "one of the inputs" in run.err
     assert contents() == {"points.txt": b"x,y\n0,1\n1,3\n"}
+
+
+def test_the_styles_of_a_template_are_never_replaced(cli):
+    cli("handout", "saddle", "-o", "reference.docx")
+    before = contents()
+    run = cli("handout", "best-constant", "--template", ".", "-o", "reference.docx")
+    assert ("one of the inputs" in run.err, contents()) == (True, before)
 
 
 def test_without_the_extra_the_message_gives_the_command(cli, monkeypatch):

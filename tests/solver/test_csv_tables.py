@@ -41,6 +41,8 @@ def columns(tmp_path, content):
         "x,y\n2,TRUE\n-3.5,1200.25\n",
         "id,x,y\na,2,1\nb,-3.5,1200.25\nTotal,-1.5,1201.25\n",
         "id,x,y\na,2,1\nb,-3.5,1200.25\nSum:,,1201.25\n",
+        "# of kids,x,y\n0,2,1\n3,-3.5,1200.25\n",
+        "x,y\n# x y\n2,1\n-3.5,1200.25\n",
         "x,y\n# y, x\n2,1\n-3.5,1200.25\n",
     ],
 )
@@ -64,7 +66,7 @@ def test_each_form_gives_the_clean_numbers(tmp_path, content):
         ("id,x,y\na,1,2\nb,1,2\nSum,,\n", r"csv:4: the row 'Sum'"),
         ("id,x,y\na,1,2\nb,3,4\nMean,2,3\n", r"csv:4: the row 'Mean'"),
         ("x,y\n1,2\nY,X\n3,4\n", r"csv:3: column [xy] has"),
-        ("x,y\n1,cm\n1,2\n", r"csv:2: column y has 'cm'.*holds units"),
+        ("x,y\n1,cm\n1,2\n", r"csv:2: column y has 'cm'.*row of units"),
         ("x,y\n1,5%\n", r"csv:2: column y has '5%'.*0.05"),
         ("x,y\n1,$2\n1,€3\n", r"csv:3: column y has '€3'"),
         ("x,y\n1,(-2)\n", r"csv:2: column y has '\(-2\)'"),

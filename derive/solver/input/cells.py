@@ -127,4 +127,5 @@ def _fault(cell: str, is_first: bool) -> str:
     if cell.endswith("%"):
         return f"'{cell}'. Write it with no per cent sign, as 5% may stand for 5 or for 0.05."
     cause = f"'{cell}', which is not a number" if cell else "no value"
-    return f"{cause}. Put a number there, or delete the row{' if it holds units' * is_first}."
+    units = " A row of units must be deleted too." * is_first
+    return f"{cause}. Put a number there, or delete the row.{units}"

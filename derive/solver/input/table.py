@@ -22,6 +22,7 @@ _SPELLED = str.maketrans(
 )
 _HEADER_WITHIN = 50
 _MOST_LISTED = 20
+_COMMENT = "# "  # With its space, since a spreadsheet's #N/A is a cell.
 _SUMMARY = re.compile(r"(?:grand |sub)?(?:(totals?|sum)|mean|average):?", re.IGNORECASE)
 _NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".dta", ".sav", ".rds", ".parquet")
 
@@ -111,13 +112,12 @@ class _Layout(NamedTuple):
 
 
 def _rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is neither blank nor a comment, with the number of lines read so far."""
+    """Each row that is not blank, with the number of lines read so far."""
     lines = map(str.strip, lines) if delimiter == " " else lines
     reader: Any = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
-            # A spreadsheet's #N/A is no comment.
-            if row and row[0][:2] != "# " and (row[0].strip() or "".join(row).strip()):
+            if row and (row[0].strip() or "".join(row).strip()):
                 yield reader.line_num, row
     except csv.Error as error:
         raise DeriveError(f"{path}: this is not a table that we can read: {error}") from None
@@ -135,7 +135,8 @@ def _find_header(path: Path, text: str, names: Collection[str]) -> _Layout:
     best, found = (1, False), None
     for layout in layouts:
         named = {plain_name(cell).lower() for cell in layout.header} & spellings
-        score = (len(named), bool(named) and not any(map(is_number, layout.header)))
+        is_comment = lines[layout.line - 1].startswith(_COMMENT)
+        score = (len(named), not is_comment and not any(map(is_number, layout.header)))
         if score > best or (score == best and not (found and _repeats(found, layout))):
             best, found = score, layout
     return found or _likeliest_header(path, layouts)
@@ -168,9 +169,11 @@ def _cells(
 ) -> tuple[Sequence[int], list[list[str]], list[str]]:
     """The line of each row, the cells of each wanted column, and the whole of the last row."""
     body = islice(io.StringIO(text), layout.line, None)
-    lines, width, row = array("L"), len(layout.header), list[str]()
+    lines, width, last = array("L"), len(layout.header), list[str]()
     columns: list[tuple[int, list[str]]] = [(position, []) for position in positions]
     for count, row in _rows(path, body, layout.delimiter):
+        if row[0].startswith(_COMMENT):
+            continue
         if len(row) != width:
             if "".join(row[width:]).strip():
                 hint = " With decimal commas, separate the columns with semicolons."
@@ -180,6 +183,7 @@ def _cells(
                 )
             row += [""] * (width - len(row))
         lines.append(layout.line + count)
+        last = row
         for position, cells in columns:
             cells.append(row[position])
-    return lines, [cells for _, cells in columns], row
+    return lines, [cells for _, cells in columns], last
