@@ -10,7 +10,8 @@ from derive.kernel.data import Calculator
 from derive.meaning.context import Context
 from derive.meaning.names import without_index
 from derive.notation.tree import ZERO, Node, sub, substitute, sym, symbols
-from derive.solver.algebra.terms import Algebra, degree
+from derive.solver.algebra.degree import degree
+from derive.solver.algebra.terms import Algebra
 from derive.solver.derivation import Derivation, Figure, Point, say
 from derive.solver.input.problem import Problem
 

@@ -17,7 +17,7 @@ from derive.errors import LimitError
 from derive.kernel.verdict import Unsupported
 from derive.notation.tree import ZERO, Node, fn, power, rational, size
 from derive.solver.algebra.powers import E, merged_roots
-from derive.solver.algebra.terms import Algebra, Term, negated
+from derive.solver.algebra.terms import UNIT, Algebra, Term, negated
 
 _FUNCTIONS = {
     "log": sympy.log, "exp": sympy.exp, "sqrt": sympy.sqrt, "sin": sympy.sin, "cos": sympy.cos,
@@ -178,9 +178,7 @@ class Adviser:
     def factors(self, node: Node) -> tuple[Term, list[tuple[Node, Fraction]]]:
         """Over one denominator and factored: the number in front, and the powers."""
         terms = self.terms(_factored(sympy.powsimp(self.expression(node))))
-        scale = (
-            self.algebra.common_factor(terms, lambda _: False) if terms[1:] else Term(Fraction(1))
-        )
+        scale = self.algebra.common_factor(terms, lambda _: False) if terms[1:] else UNIT
         term = self.algebra.as_factor(self.algebra.divided(terms, scale)).times(scale.coefficient)
         return Term(term.coefficient), list(term.factors)
 

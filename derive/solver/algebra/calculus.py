@@ -4,8 +4,8 @@ from fractions import Fraction
 
 from derive.kernel.verdict import Unsupported
 from derive.notation.tree import ONE, Node, div, fn, mul, neg, power, sub
-from derive.solver.algebra.linearity import body_of, constants_out, single
-from derive.solver.algebra.terms import Algebra, Term
+from derive.solver.algebra.linearity import body_of, constants_out
+from derive.solver.algebra.terms import UNIT, Algebra, Term, single
 
 _UNIT = Fraction(1)
 _OUTER = {
@@ -63,14 +63,14 @@ class Differentiator:
         return self.algebra.as_factor(self.algebra.leading_plus(terms))
 
     def _chain(self, inner: list[Term], argument: Node) -> None:
-        if argument != self.variable and inner != [Term(_UNIT)]:
+        if argument != self.variable and inner != [UNIT]:
             self.rules["chain"] = None
             self.inner_factors[self.algebra.build(inner)] = None
 
     def _of_base(self, base: Node) -> list[Term]:
         algebra, kind = self.algebra, base.kind
         if base == self.variable:
-            return [Term(_UNIT)]
+            return [UNIT]
         if kind in ("add", "neg", "mul", "div") or base.text == "sqrt":
             return self.of(base)
         if kind == "sum" and self.variable.args == base.args[:1]:
@@ -136,12 +136,12 @@ def _log_of_base(algebra: Algebra, base: Node, exponent: Fraction) -> list[Term]
     if base.kind == "fn" and base.text == "exp":
         return algebra.terms(base.args[0])
     if base.kind == "const" and base.text == "e":
-        return [Term(_UNIT)]
+        return [UNIT]
     if base.kind == "prod":
         return [single(Node("sum", (*base.args[:2], fn("log", base.args[2]))))]
     if base.kind == "pow" and algebra.terms(base) == [single(base)]:
         inner = logarithm(algebra, base.args[0])
-        if inner == [Term(_UNIT)]:
+        if inner == [UNIT]:
             return algebra.terms(base.args[1])
         return algebra.multiply([algebra.as_factor(algebra.terms(base.args[1]))], inner)
     if base.kind in ("mul", "div", "pow") and algebra.terms(base) != [single(base)]:

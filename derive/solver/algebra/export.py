@@ -11,7 +11,7 @@ from derive.meaning.names import without_index
 from derive.meaning.shapes import Shapes, involves_matrices
 from derive.notation.tree import MOMENTS, Node
 from derive.solver.algebra.adviser import elementary
-from derive.solver.board import unsquared
+from derive.solver.squares import unsquared
 
 _FUNCTIONS = {
     "abs": "Abs",

@@ -5,13 +5,9 @@ from fractions import Fraction
 
 from derive.meaning.context import Definition
 from derive.notation.tree import MOMENTS, NOTHING, ONE, Node, add, fresh, mul, neg, sub, substitute
-from derive.solver.algebra.terms import Algebra, Opens, Term, always, never
+from derive.solver.algebra.terms import UNIT, Algebra, Opens, Term, always, never, single
 
 _UNIT = Fraction(1)
-
-
-def single(node: Node) -> Term:
-    return Term(_UNIT, ((node, _UNIT),))
 
 
 def body_of(node: Node) -> Node:
@@ -72,7 +68,7 @@ def applied(algebra: Algebra, operator: Node, terms: list[Term]) -> list[Term]:
             core = (
                 [algebra.as_factor(count_of(algebra, operator))]
                 if operator.kind == "sum"
-                else [Term(_UNIT)]
+                else [UNIT]
             )
         result += algebra.multiply([front], core, [behind])
     return result
@@ -127,7 +123,7 @@ def pushed(algebra: Algebra, node: Node, opens: Opens = always) -> Node:
 
 def flattened(algebra: Algebra, node: Node) -> list[Term]:
     """Everything multiplied out and every operator split."""
-    return algebra.expand(substitute(pushed(algebra, node), algebra.totals))
+    return algebra.expand(substitute(pushed(algebra, node), algebra.habits.totals))
 
 
 def opened_inside(algebra: Algebra, node: Node, kinds: tuple[str, ...] = ("sum", "expect")) -> Node:

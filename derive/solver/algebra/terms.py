@@ -1,6 +1,6 @@
 """Expressions as lists of terms. Brackets stay as the author wrote them until we open them."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
@@ -8,10 +8,9 @@ from typing import NamedTuple
 from derive import limits
 from derive.errors import LimitError
 from derive.meaning.context import SCALAR, Context
-from derive.meaning.names import IDENTITY, letter_of
+from derive.meaning.names import IDENTITY
 from derive.meaning.shapes import ShapeError, shape_of
 from derive.notation.tree import (
-    BINDERS,
     MOMENTS,
     Node,
     add,
@@ -23,6 +22,7 @@ from derive.notation.tree import (
     power,
     rational,
 )
+from derive.solver.algebra.habits import Habits, rank
 
 Factor = tuple[Node, Fraction]
 Opens = Callable[[Node, Fraction], bool]
@@ -54,6 +54,10 @@ class Term(NamedTuple):
 UNIT = Term(_UNIT)
 
 
+def single(node: Node) -> Term:
+    return Term(_UNIT, ((node, _UNIT),))
+
+
 def never(bracket: Node, exponent: Fraction) -> bool:
     return False
 
@@ -66,50 +70,13 @@ def negated(terms: Iterable[Term]) -> list[Term]:
     return [term.times(-1) for term in terms]
 
 
-def degree(node: Node, names: set[str]) -> float:
-    """The degree as a polynomial in the named symbols, or infinity."""
-    if not node.names & names:
-        return 0
-    kind, args = node.kind, node.args
-    if kind in ("sym", "idx"):
-        return 1 if node.text in names else float("inf")
-    if kind in ("add", "neg", "expect", "transpose", "trace") or (
-        kind == "sum" and not args[1].names & names
-    ):
-        return max(degree(arg, names) for arg in args)
-    if kind in ("mul", "cov") or (kind == "div" and not args[1].names & names):
-        return sum(degree(arg, names) for arg in args)
-    if kind == "pow" and args[0].text == "norm" and args[1].text == "2":
-        return 2 * degree(args[0].args[0], names)
-    if kind == "var" or (kind == "pow" and args[1].text.isdigit()):
-        return degree(args[0], names) * (2 if kind == "var" else int(args[1].text))
-    return float("inf")
-
-
-class Habits(NamedTuple):
-    """How the author writes things."""
-
-    totals: Mapping[Node, Node]  # The sums that have a name, such as n times a mean.
-    places: Mapping[str, str]  # What to sort a constant by, if not by its own name.
-
-
-def places_of(formula: Node, unknowns: Container[str]) -> dict[str, str]:
-    """Constants that the author wrote side by side stay in that order, as the KD of KD/q."""
-    places: dict[str, str] = {}
-    for node in formula.walk():
-        names = [arg.text for arg in node.args if arg.kind == "sym" and arg.text not in unknowns]
-        if node.kind == "mul" and names[1:] and not any(name in places for name in names):
-            places |= {name: f"{names[0]}~{k}" for k, name in enumerate(names)}
-    return places
-
-
 class Algebra:
     def __init__(
         self, context: Context, unknowns: Iterable[str] = (), habits: Habits | None = None
     ) -> None:
         self.context = context
         self.unknowns = set(unknowns)
-        self.totals, self.places = habits or Habits({}, {})
+        self.habits = habits or Habits({}, {})
         self._is_matrix: dict[Node, bool] = {}
 
     def is_matrix(self, node: Node) -> bool:
@@ -144,11 +111,11 @@ class Algebra:
             exponent = Fraction(1, 2)
         if exponent is not None and not self.is_matrix(node):
             return self._raised(node.args[0], exponent, opens)
-        return [Term(_UNIT, ((node, _UNIT),))]
+        return [single(node)]
 
     def _raised(self, node: Node, exponent: Fraction, opens: Opens) -> list[Term]:
         if not exponent:
-            return [Term(_UNIT)]
+            return [UNIT]
         is_whole = exponent.denominator == 1
         inner = self.terms(node, opens if is_whole and exponent > 0 else never)
         if not inner and exponent > 0:
@@ -173,7 +140,7 @@ class Algebra:
         return [Term(_UNIT, ((node, exponent),))]
 
     def multiply(self, *sums: list[Term]) -> list[Term]:
-        result = [Term(_UNIT)]
+        result = [UNIT]
         for terms in sums:
             if len(result) * len(terms) > limits.TERM_PRODUCTS // 10:
                 raise LimitError(
@@ -192,32 +159,10 @@ class Algebra:
                 scalars[base] = scalars.get(base, Fraction(0)) + exponent
         word = [factor for factor in word if not IDENTITY.fullmatch(factor[0].text)] or word[:1]
         ordered = sorted(
-            (pair for pair in scalars.items() if pair[1]), key=lambda pair: self._rank(pair[0])
+            (pair for pair in scalars.items() if pair[1]),
+            key=lambda pair: rank(pair[0], self.context, self.unknowns, self.habits),
         )
         return Term(first.coefficient * second.coefficient, (*ordered, *word))
-
-    def _rank(self, base: Node) -> tuple[int, str]:
-        """Constants, then unknowns, then data, then brackets, functions and sums."""
-        kind, name = base.kind, base.text
-        if kind in ("num", "const"):
-            return 0, ""
-        if kind in ("sym", "idx"):
-            rank = self._rank_of_symbol(base)
-            name = self.places.get(name, name) if rank == 2 else name
-            return rank, letter_of(name).replace("\\", " ") + name + repr(base.args)
-        if kind == "pow":
-            return 6 + (base.args[0].kind == "const"), ""
-        if kind in BINDERS or kind in MOMENTS:
-            return 9, repr(base)
-        return (8 if kind == "fn" else 6), ""
-
-    def _rank_of_symbol(self, symbol: Node) -> int:
-        name = symbol.text
-        if name in self.unknowns:
-            return 5 if symbol.args else 3
-        if symbol.args or name in self.context.random or name.startswith((r"\bar", "S_")):
-            return 4
-        return 1 if any(name in over.names for over in self.context.ranges.values()) else 2
 
     def collect(self, terms: Iterable[Term]) -> list[Term]:
         """Like terms together, at the place of the first."""
@@ -250,7 +195,7 @@ class Algebra:
         return terms[first : first + 1] + terms[:first] + terms[first + 1 :]
 
     def built(self, term: Term) -> Node:
-        coefficient, factors = self._merged(term, Term(_UNIT))
+        coefficient, factors = self._merged(term, UNIT)
         if coefficient < 0:
             return neg(self.built(term.times(-1)))
         top = [_power(base, exponent) for base, exponent in factors if exponent > 0]
@@ -280,12 +225,12 @@ class Algebra:
         """Several terms as one, in a bracket."""
         if len(terms) == 1:
             return terms[0]
-        return Term(_UNIT, ((self.build(terms), _UNIT),)) if terms else Term(Fraction(0))
+        return single(self.build(terms)) if terms else Term(Fraction(0))
 
     def common_factor(self, terms: list[Term], allowed: Callable[[Node], bool]) -> Term:
         """The largest number, and power of each allowed base, that divides every term."""
         if not terms:
-            return Term(_UNIT)
+            return UNIT
         number = abs(terms[0].coefficient)
         for term in terms[1:]:
             number /= (term.coefficient / number).denominator
@@ -311,7 +256,7 @@ class Algebra:
         top, bottom = (self.leading_plus(self.divided(side, shared)) for side in (top, bottom))
         if top[1:] and all(term.coefficient < 0 for term in top):
             return neg(self.quotient(negated(top), bottom))
-        if len(bottom) == 1 and bottom[0] == Term(_UNIT):
+        if len(bottom) == 1 and bottom[0] == UNIT:
             return self.build(top)
         if len(top) == 1 == len(bottom) or not top:
             return self.build(self.divided(top, self.as_factor(bottom)))
@@ -325,7 +270,7 @@ class Algebra:
         """The terms grouped by their factors that pass a test, with each coefficient."""
         groups: dict[Term, list[Term]] = {}
         for term in terms:
-            part, rest = self._merged(term, Term(_UNIT)).part(test)
+            part, rest = self._merged(term, UNIT).part(test)
             groups.setdefault(part, []).append(rest)
         return groups
 

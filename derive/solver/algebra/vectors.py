@@ -9,7 +9,8 @@ from derive.meaning.shapes import shape_of
 from derive.notation.tree import Node, add, equal, mul, power, sym, transpose
 from derive.solver.algebra.linearity import applied, body_of
 from derive.solver.algebra.terms import Algebra, Factor, Term, always
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
+from derive.solver.stuck import Stuck
 
 _UNIT = Fraction(1)
 

@@ -19,7 +19,7 @@ from derive.notation.tree import (
     unique,
 )
 from derive.solver.algebra.linearity import body_of, flattened, with_body
-from derive.solver.board import FAILURES, Board, Finished, Slip, Stuck, as_stuck
+from derive.solver.board import Board, Finished, Slip
 from derive.solver.derivation import Derivation, Outcome, Phrase, Step, say
 from derive.solver.identities.catalogue import RULES, TO_MEET
 from derive.solver.identities.refuting import refute
@@ -27,6 +27,7 @@ from derive.solver.identities.search import LEMMA, Move, Search
 from derive.solver.input.problem import Problem
 from derive.solver.optimise.centring import with_covariances
 from derive.solver.statement import assumptions
+from derive.solver.stuck import FAILURES, Stuck, as_stuck
 
 _USING_FACTS = ("assumption", "independence", "normal-form", LEMMA)
 
@@ -68,7 +69,7 @@ def _as_variance(board: Board, gap: Node) -> Node:
     named = algebra.build(with_covariances(algebra, flattened(algebra, gap)))
     spreads = (
         with_body(total, power(sub(body_of(total), multiple.args[-1]), 2))
-        for total, multiple in algebra.totals.items()
+        for total, multiple in algebra.habits.totals.items()
     )
     same = (spread for spread in spreads if board.proves(equal(gap, spread)))
     return named if named.has("var") else next(same, gap)

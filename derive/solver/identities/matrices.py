@@ -3,7 +3,7 @@
 from derive.meaning.names import IDENTITY
 from derive.meaning.shapes import shape_of
 from derive.notation.tree import ONE, Node, equal, factors, mul, neg, num, power, sym
-from derive.solver.algebra.linearity import single
+from derive.solver.algebra.terms import single
 from derive.solver.algebra.vectors import (
     Vectors,
     expanded,

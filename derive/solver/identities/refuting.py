@@ -3,10 +3,11 @@
 from derive.kernel.verdict import Verdict
 from derive.meaning.definitions import expand
 from derive.notation.tree import MOMENTS, sym
+from derive.solver.algebra.degree import degree
 from derive.solver.algebra.linearity import random_in
-from derive.solver.algebra.terms import degree
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import say
+from derive.solver.stuck import Stuck
 
 
 def refute(board: Board, verdict: Verdict) -> dict[str, str]:

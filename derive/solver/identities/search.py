@@ -7,10 +7,11 @@ from typing import NamedTuple
 from derive import limits
 from derive.errors import LimitError
 from derive.notation.tree import Node, size
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.identities.catalogue import LAST, RULES, TO_MEET
 from derive.solver.identities.moments import is_of_mean
 from derive.solver.identities.rule import Rule, rule
+from derive.solver.stuck import Stuck
 
 _LARGEST = 1500
 LEMMA = "lemma"

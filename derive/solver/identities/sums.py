@@ -90,7 +90,7 @@ def rename_index(board: Board, node: Node) -> Node:
     whole=True,
 )
 def as_mean(board: Board, node: Node) -> Node:
-    for total, multiple in board.algebra.totals.items():
+    for total, multiple in board.algebra.habits.totals.items():
         # Under a moment, a mean is written out so that the moment can reach each term.
         if not node.has(*MOMENTS) or node.contains(multiple.args[-1]):
             node = replaced(node, total, multiple)

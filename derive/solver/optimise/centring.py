@@ -4,15 +4,8 @@ from fractions import Fraction
 
 from derive.meaning.names import accented, letter_of, without_index
 from derive.notation.tree import ONE, Node, div, equal, mul, power, sub, sym
-from derive.solver.algebra.linearity import (
-    body_of,
-    count_of,
-    covariance,
-    flattened,
-    single,
-    with_body,
-)
-from derive.solver.algebra.terms import Algebra, Term, negated
+from derive.solver.algebra.linearity import body_of, count_of, covariance, flattened, with_body
+from derive.solver.algebra.terms import UNIT, Algebra, Term, negated, single
 from derive.solver.board import Board
 from derive.solver.derivation import Step, say
 
@@ -72,7 +65,7 @@ class Centring:
             return None
         total = Term(Fraction(1), diagonal[0].factors)
         if algebra.built(total) == algebra.build(count_of(algebra, sums[0])):
-            weight = Term(Fraction(1))
+            weight = UNIT
         elif (whole := algebra.built(total)).kind == "sum" and board.sign(whole) == ">":
             weight = algebra.terms(body_of(whole))[0]
         else:

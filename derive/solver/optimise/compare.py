@@ -7,9 +7,11 @@ from itertools import product
 from derive.kernel.concrete.instance import Data
 from derive.kernel.data import Calculator
 from derive.notation.tree import ZERO, Node, add, equal, extend, joined, num, rel, size, sub, sym
-from derive.solver.board import Board, Stuck, unsquared
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, say
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put, settle
+from derive.solver.squares import unsquared
+from derive.solver.stuck import Stuck
 
 LONGEST_VALUE = 45
 _SIZES = ("1", "2", "3", "5", "10", "1/10", "100", "1/1000")

@@ -17,15 +17,16 @@ from derive.notation.tree import (
     unique,
 )
 from derive.solver.algebra.calculus import derivative
+from derive.solver.algebra.degree import degree
 from derive.solver.algebra.linearity import body_of
 from derive.solver.algebra.powers import E
-from derive.solver.algebra.terms import degree
 from derive.solver.algebra.vectors import without_norms
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import domain, hessian
 from derive.solver.optimise.goal import Goal, head_of, put
 from derive.solver.optimise.gradient import differentiate
+from derive.solver.stuck import Stuck
 
 _MOST_LOGARITHMS = 4
 

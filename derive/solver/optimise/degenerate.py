@@ -13,10 +13,11 @@ from derive.meaning.context import Context
 from derive.notation.tree import ZERO, Node, add, column, equal, extend, matrix, mul, num, sub
 from derive.solver.algebra.linearity import flattened
 from derive.solver.algebra.terms import Algebra, Term
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import Outcome, Phrase, say
 from derive.solver.optimise.example import Example
 from derive.solver.optimise.goal import Ending, Goal, Point, put
+from derive.solver.stuck import Stuck
 
 Vector = list[Value]
 _SHOWN = 6

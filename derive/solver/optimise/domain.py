@@ -6,8 +6,9 @@ from typing import NamedTuple
 from derive.notation.tree import ZERO, Node, rel, sub
 from derive.solver.algebra.linearity import flattened
 from derive.solver.algebra.terms import negated
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.optimise.goal import Goal, Point, explicit, put
+from derive.solver.stuck import Stuck
 
 STRICT = {r"\ge": ">", r"\le": "<"}
 _FLIPPED = {">": "<", "<": ">", r"\ge": r"\le", r"\le": r"\ge", r"\ne": r"\ne"}

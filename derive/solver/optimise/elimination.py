@@ -5,13 +5,15 @@ from itertools import combinations, product
 
 from derive import limits
 from derive.notation.tree import ZERO, Node, equal, joined, rel, size, sub, unique
+from derive.solver.algebra.degree import degree
 from derive.solver.algebra.linearity import pushed, with_indices_apart
-from derive.solver.algebra.terms import degree
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import Step, say
+from derive.solver.optimise.closed_form import NoClosedForm
 from derive.solver.optimise.domain import excess, plainest
 from derive.solver.optimise.goal import Equation, Point, put
-from derive.solver.optimise.roots import MayVanish, NoClosedForm, Roots, factors_of
+from derive.solver.optimise.roots import MayVanish, Roots, factors_of
+from derive.solver.stuck import Stuck
 
 Factored = tuple[Equation, list[Node]]
 _MOST_MOVES = 4

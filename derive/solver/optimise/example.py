@@ -25,8 +25,10 @@ from derive.notation.tree import (
     unique,
 )
 from derive.solver.algebra.vectors import without_norms
-from derive.solver.board import Board, Stuck, unsquared
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
+from derive.solver.squares import unsquared
+from derive.solver.stuck import Stuck
 
 MOST_LISTED = 12
 _LARGEST_MATRIX = 36

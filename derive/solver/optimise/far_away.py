@@ -4,9 +4,10 @@ from fractions import Fraction
 from math import inf
 
 from derive.notation.tree import Node, neg
+from derive.solver.algebra.degree import degree
 from derive.solver.algebra.linearity import flattened
 from derive.solver.algebra.powers import E, as_power, exponent_of
-from derive.solver.algebra.terms import Term, degree
+from derive.solver.algebra.terms import Term
 from derive.solver.board import Board
 from derive.solver.optimise import hessian
 from derive.solver.optimise.goal import Goal

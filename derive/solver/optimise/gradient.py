@@ -3,9 +3,11 @@
 from derive.kernel.setting import Setting
 from derive.notation.tree import Node, equal, size
 from derive.solver.algebra.calculus import Differentiator
-from derive.solver.board import Board, Stuck, unsquared
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.goal import Goal
+from derive.solver.squares import unsquared
+from derive.solver.stuck import Stuck
 
 
 def differentiate(board: Board, goal: Goal) -> list[Step]:

@@ -1,7 +1,6 @@
 """The second-order argument: a Hessian, and a certificate that it is definite."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 from derive.meaning.context import Definition
 from derive.notation.tree import (
@@ -23,11 +22,12 @@ from derive.notation.tree import (
 )
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.linearity import flattened
-from derive.solver.algebra.terms import Algebra, Term, negated
-from derive.solver.board import Board, Stuck
+from derive.solver.algebra.terms import UNIT, Algebra, Term, negated
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.goal import Goal, conclusion
 from derive.solver.optimise.linear import Row, Solution
+from derive.solver.stuck import Stuck
 
 
 def quadratic_part(algebra: Algebra, node: Node, names: set[str], wanted: int = 2) -> Node:
@@ -151,7 +151,7 @@ class System:
         minor = algebra.built(algebra.multiply([self.scale], [first])[0])
         square = algebra.multiply([self.scale], [self.scale])
         determinant = algebra.built(
-            algebra.multiply(square, [Term(Fraction(1)) if was_cleared else first], [second])[0]
+            algebra.multiply(square, [UNIT if was_cleared else first], [second])[0]
         )
         if board.sign(minor) != goal.sign or board.sign(determinant) != ">":
             return False

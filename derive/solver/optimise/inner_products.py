@@ -16,15 +16,17 @@ from derive.notation.tree import (
     transpose,
 )
 from derive.solver.algebra.calculus import derivative
-from derive.solver.algebra.linearity import body_of, constants_out, single
-from derive.solver.algebra.terms import Term, degree
+from derive.solver.algebra.degree import degree
+from derive.solver.algebra.linearity import body_of, constants_out
+from derive.solver.algebra.terms import Term, single
 from derive.solver.algebra.vectors import Vectors, expanded, without_norms
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import say
 from derive.solver.optimise import curvature, numerical
 from derive.solver.optimise.goal import Ending, Goal
 from derive.solver.optimise.matrices import gradient_of
 from derive.solver.optimise.prepare import rewrite
+from derive.solver.stuck import Stuck
 
 
 class Names:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from derive.meaning.context import SCALAR, Shape
 from derive.notation.tree import ZERO, Node, add, equal, joined, mul, neg, rel, summands, sym
 from derive.solver.algebra.calculus import derivative
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import Step, say
 from derive.solver.optimise import compare, curvature, domain, far_away, substitution
 from derive.solver.optimise.elimination import Elimination, excess_of
@@ -22,6 +22,7 @@ from derive.solver.optimise.goal import (
 )
 from derive.solver.optimise.gradient import differentiate
 from derive.solver.optimise.stationary import list_points, stationary_points
+from derive.solver.stuck import Stuck
 
 
 def new_multiplier(board: Board, shape: Shape = SCALAR) -> Node:

@@ -24,13 +24,13 @@ from derive.notation.tree import (
 )
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.linearity import flattened, with_body
-from derive.solver.board import unsquared
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.example import MOST_LISTED, Example, has_short_numbers
 from derive.solver.optimise.goal import Goal
 from derive.solver.optimise.hessian import System
 from derive.solver.optimise.linear import WIDEST_MATRIX, Solution
 from derive.solver.optimise.opening import residual_symbol
+from derive.solver.squares import unsquared
 
 
 def when_flat(solution: Solution) -> Phrase:

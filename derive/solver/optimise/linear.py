@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 
 from derive.notation.tree import (
     ONE,
@@ -19,13 +18,14 @@ from derive.notation.tree import (
     size,
     substitute,
 )
-from derive.solver.algebra.linearity import difference, flattened, single
-from derive.solver.algebra.terms import Algebra, Term, negated
-from derive.solver.board import Board, Stuck
+from derive.solver.algebra.linearity import difference, flattened
+from derive.solver.algebra.terms import UNIT, Algebra, Term, negated, single
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.centring import Centring, with_covariances
 from derive.solver.optimise.goal import Equation, Goal, Point, settle
 from derive.solver.optimise.wording import provided
+from derive.solver.stuck import Stuck
 
 WIDEST_MATRIX = 4
 ENTRY = "(#)_{{{}}}"  # The template for one entry of a vector.
@@ -42,7 +42,7 @@ class Row:
     def of(cls, algebra: Algebra, terms: list[Term], unknowns: Sequence[Node]) -> "Row":
         groups = algebra.by_factor(terms, lambda base: any(u.text in base.names for u in unknowns))
         coefficients = [groups.pop(single(unknown), []) for unknown in unknowns]
-        right = negated(groups.pop(Term(Fraction(1)), []))
+        right = negated(groups.pop(UNIT, []))
         if groups:
             raise Stuck("the equations are not linear")
         return cls(coefficients, right)

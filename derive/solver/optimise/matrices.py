@@ -22,12 +22,13 @@ from derive.notation.tree import (
 )
 from derive.solver.algebra.terms import Term, always, negated
 from derive.solver.algebra.vectors import Form, Vectors, is_symmetric, without_norms
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import degenerate
 from derive.solver.optimise.goal import Ending, Goal, conclusion, settle
 from derive.solver.optimise.prepare import rewrite
 from derive.solver.optimise.wording import by_scaling, provided
+from derive.solver.stuck import Stuck
 
 _HALF = Fraction(1, 2)
 

@@ -12,12 +12,14 @@ from derive.kernel.concrete.numbers import Undefined, Value, inexact
 from derive.kernel.data import as_tree
 from derive.kernel.verdict import Verdict
 from derive.notation.tree import ZERO, Node, column, joined, rel, sym
-from derive.solver.board import Board, Stuck, unsquared
+from derive.solver.board import Board
 from derive.solver.derivation import Step, say
 from derive.solver.optimise import curvature, domain
 from derive.solver.optimise.example import Example
 from derive.solver.optimise.goal import Ending, Goal, put
 from derive.solver.optimise.hessian import second_derivatives
+from derive.solver.squares import unsquared
+from derive.solver.stuck import Stuck
 
 _STARTS = (0, 1, Fraction(1, 2), -1, 3, -3, 10)
 _MOST_STARTS = 8

@@ -11,12 +11,13 @@ from derive.kernel.setting import Setting
 from derive.notation.latex import latex
 from derive.notation.tree import BINDERS, MOMENTS, Node, add, equal, joined, mul, num, substitute
 from derive.solver.algebra.linearity import pushed
-from derive.solver.board import Stuck, unsquared
 from derive.solver.derivation import say
 from derive.solver.optimise.example import MOST_LISTED, Example
 from derive.solver.optimise.goal import Ending, Goal, Point
 from derive.solver.optimise.linear import ENTRY
 from derive.solver.optimise.strategies import optimise
+from derive.solver.squares import unsquared
+from derive.solver.stuck import Stuck
 
 # The value of each unknown at one optimum, or None where the data do not settle it.
 Values = dict[Node, Value]

@@ -6,14 +6,16 @@ from derive.notation.tree import ZERO, Node, equal, extend, joined, neg, rel, sy
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.powers import as_power
 from derive.solver.algebra.terms import UNIT, Factor, Term, negated
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import compare, curvature, domain, numerical
+from derive.solver.optimise.closed_form import NoClosedForm
 from derive.solver.optimise.goal import Ending, Goal, conclusion, put, settle
 from derive.solver.optimise.gradient import differentiate
-from derive.solver.optimise.roots import NoClosedForm, Roots, factors_of
+from derive.solver.optimise.roots import Roots, factors_of
 from derive.solver.optimise.sign_table import SignTable, ordered
 from derive.solver.optimise.wording import provided
+from derive.solver.stuck import Stuck
 
 
 def solve(board: Board, goal: Goal) -> Ending:

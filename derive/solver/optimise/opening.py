@@ -3,32 +3,12 @@
 from derive.kernel.setting import ORDER, Setting
 from derive.meaning.context import SCALAR
 from derive.meaning.names import accented, letter_of
-from derive.notation.tree import ZERO, Node, equal, fn, listed, power, rational, rel, sym, unique
-from derive.solver.board import Board, unsquared
+from derive.notation.tree import ZERO, Node, equal, fn, listed, rel, sym, unique
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, say
 from derive.solver.optimise.goal import Goal, head_of
+from derive.solver.squares import as_symbol, in_squares, unsquared
 from derive.solver.statement import assumptions
-
-
-def as_symbol(unknown: Node) -> Node:
-    """To the solver, an unknown such as sigma squared is one symbol."""
-    return sym(unknown.args[0].text + "^{2}") if unknown.kind == "pow" else unknown
-
-
-def _in_squares(node: Node, squares: list[Node]) -> Node:
-    for square in squares:
-        exponent = (
-            rational(node.args[1])
-            if node.kind == "pow" and node.args[0] == square.args[0]
-            else None
-        )
-        if exponent is not None and exponent % 2 == 0:
-            return (
-                as_symbol(square) if exponent == 2 else power(as_symbol(square), int(exponent / 2))
-            )
-        if node == square.args[0]:
-            return fn("sqrt", as_symbol(square))
-    return node.map(lambda arg: _in_squares(arg, squares))
 
 
 def _mark(board: Board, unknown: Node, is_estimate: bool) -> Node:
@@ -51,7 +31,7 @@ def state(board: Board) -> tuple[Goal, list[Node]]:
     problem = board.problem
     squares = [unknown for unknown in problem.unknowns.values() if unknown.kind == "pow"]
     unknowns = tuple(map(as_symbol, problem.unknowns.values()))
-    body, *constraints = (_in_squares(t, squares) for t in (problem.formula, *problem.constraints))
+    body, *constraints = (in_squares(t, squares) for t in (problem.formula, *problem.constraints))
     is_estimate = (bool(squares) or _has_data(body)) and not any(u.args for u in unknowns)
     marks = {unknown: _mark(board, unknown, is_estimate) for unknown in unknowns}
     for unknown, mark in marks.items():
@@ -61,7 +41,7 @@ def state(board: Board) -> tuple[Goal, list[Node]]:
             board.declare_function(mark)
     equations = [f for f in problem.context.facts if f.text == "=" and board.involves_unknowns(f)]
     board.forget(*equations)
-    constraints += [_in_squares(equation, squares) for equation in equations]
+    constraints += [in_squares(equation, squares) for equation in equations]
     domain = _domain(board, body, squares)
     name = _name(board, body)
     head = head_of(name.text, unknowns)
@@ -85,7 +65,7 @@ def _domain(board: Board, body: Node, squares: list[Node]) -> tuple[Node, ...]:
     positive = [rel(as_symbol(square), ">", ZERO) for square in squares]
     roots = [rel(fn("sqrt", as_symbol(square)), ">", ZERO) for square in squares]
     stated = [f for f in problem.context.facts if f.text in (*ORDER, r"\ne")]
-    stated = [_in_squares(fact, squares) for fact in stated if board.involves_unknowns(fact)]
+    stated = [in_squares(fact, squares) for fact in stated if board.involves_unknowns(fact)]
     domain = [*positive, *(fact for fact in stated if fact not in roots)]
     used = [s for s, root in zip(squares, roots) if body.contains(root.args[0])]
     board.assume(*positive, *(rel(square.args[0], ">", ZERO) for square in used))
@@ -95,7 +75,7 @@ def _domain(board: Board, body: Node, squares: list[Node]) -> tuple[Node, ...]:
     ).domain:
         is_scalar = not condition.has("det", "transpose")
         if is_scalar and board.involves_unknowns(condition) and not board.is_evident(condition):
-            domain.append(_in_squares(condition, squares))
+            domain.append(in_squares(condition, squares))
             board.assume(condition)
     return tuple(unique(domain))
 

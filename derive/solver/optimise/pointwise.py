@@ -16,13 +16,15 @@ from derive.notation.tree import (
     substitute,
     sym,
 )
+from derive.solver.algebra.degree import degree
 from derive.solver.algebra.linearity import flattened
-from derive.solver.algebra.terms import Term, degree, negated
-from derive.solver.board import Board, Stuck
+from derive.solver.algebra.terms import Term, negated
+from derive.solver.board import Board
 from derive.solver.derivation import Step, say
 from derive.solver.optimise.centring import with_covariances
 from derive.solver.optimise.goal import Ending, Goal
 from derive.solver.optimise.wording import provided
+from derive.solver.stuck import Stuck
 
 
 def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:

@@ -19,19 +19,14 @@ from derive.notation.tree import (
     sym,
 )
 from derive.solver.algebra.calculus import logarithm, logarithms_split
-from derive.solver.algebra.linearity import (
-    body_of,
-    flattened,
-    opened_inside,
-    pushed,
-    random_in,
-    single,
-)
+from derive.solver.algebra.linearity import body_of, flattened, opened_inside, pushed, random_in
 from derive.solver.algebra.powers import as_power
-from derive.solver.board import Board, Stuck
+from derive.solver.algebra.terms import single
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, say
 from derive.solver.optimise import domain
 from derive.solver.optimise.goal import Goal, head_of
+from derive.solver.stuck import Stuck
 
 
 def rewrite(board: Board, goal: Goal, body: Node, rule: str, reason: Phrase) -> Goal:

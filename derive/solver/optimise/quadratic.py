@@ -16,9 +16,9 @@ from derive.notation.tree import (
     size,
     substitute,
 )
-from derive.solver.algebra.linearity import body_of, count_of, difference, flattened, single
-from derive.solver.algebra.terms import UNIT, Term
-from derive.solver.board import Board, Stuck
+from derive.solver.algebra.linearity import body_of, count_of, difference, flattened
+from derive.solver.algebra.terms import UNIT, Term, single
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import compare, degenerate, domain, hessian, least_squares
 from derive.solver.optimise.centring import Centring, with_covariances
@@ -34,6 +34,7 @@ from derive.solver.optimise.linear import (
     settle_entries,
 )
 from derive.solver.optimise.wording import by_scaling
+from derive.solver.stuck import Stuck
 
 
 def solve(board: Board, goal: Goal) -> Ending:

@@ -1,10 +1,9 @@
-"""Every real root of an equation in one unknown, found by undoing one operation at a time."""
+"""Every real root of an equation in one unknown, by the first method that fits its terms."""
 
 from fractions import Fraction
 from math import gcd
 
 from derive.notation.tree import (
-    ONE,
     TWO,
     ZERO,
     Node,
@@ -24,18 +23,15 @@ from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.linearity import flattened, pushed
 from derive.solver.algebra.powers import E, as_power, exponent_of
 from derive.solver.algebra.terms import UNIT, Factor, Term, negated
-from derive.solver.board import Board, Stuck
-from derive.solver.optimise.domain import STRICT, Edge, Interval, plainest
+from derive.solver.board import Board
+from derive.solver.optimise.closed_form import NoClosedForm, family, why_buried
+from derive.solver.optimise.domain import STRICT, plainest
+from derive.solver.optimise.undoing import Undoing
+from derive.solver.stuck import Stuck
 
 # The terms of an equation: the coefficient of each product of factors that hold the unknown.
 Groups = dict[Term, list[Term]]
-_PERIODIC = ("sin", "cos", "tan")
 _SMALL_ROOTS = tuple(map(Fraction, (0, 1, -1, 2, -2, 0.5, 3, 4)))
-_MOST_TURNS = 6
-
-
-class NoClosedForm(Stuck):
-    """The equation mixes an unknown with its exponential or logarithm, or buries it in a sum."""
 
 
 class MayVanish(Stuck):
@@ -60,22 +56,7 @@ def factors_of(board: Board, node: Node) -> tuple[Term, list[Factor]]:
     return Term(number.coefficient, steady), critical
 
 
-class Roots:
-    def __init__(self, board: Board, unknown: Node, interval: Interval | None = None) -> None:
-        self.board, self.unknown, self.algebra = board, unknown, board.algebra
-        low = Edge(ZERO, False) if not interval and board.sign(unknown) == ">" else None
-        self.interval = interval or Interval(low, None, ())
-        self.assumed: list[Node] = []  # Conditions on which the roots found are all that there are.
-        self.implied: list[Node] = []  # Conditions that the equation itself forces.
-        # Each root that a change of sign shows to be in the interval, with an expression that
-        # is negative before it and positive after it.
-        self.located: dict[Node, Node] = {}
-        self.isolated: Node | None = None  # The last line before the root, as in h^5 = c.
-        self.method = ""  # How the equation was solved, in words, if not just by rearranging.
-
-    def holds(self, node: Node) -> bool:
-        return self.unknown.text in node.names
-
+class Roots(Undoing):
     def of(self, expression: Node) -> list[Node]:
         algebra = self.algebra
         terms = (
@@ -85,7 +66,7 @@ class Roots:
         )
         groups = algebra.by_factor(algebra.collect(terms), self.holds)
         if buried := [b for part in groups for b, _ in part.factors if b.has("sum", "expect")]:
-            raise self._buried(buried)
+            raise why_buried(self.board.context, buried, self.unknown)
         if not any(part.factors for part in groups):
             return self._of_constant(algebra.build(algebra.collect(terms)))
         if len(groups) == 1 and len((part := next(iter(groups))).factors) == 1:
@@ -104,20 +85,6 @@ class Roots:
 
     def _whole(self, groups: Groups) -> Node:
         return self.algebra.build(self.algebra.regrouped(groups))
-
-    def _unsolved(self, left: Node, right: Node = ZERO) -> Stuck:
-        return Stuck("we cannot solve {} for {}", rel(left, "=", right), self.unknown)
-
-    def _buried(self, operators: list[Node]) -> Stuck:
-        """Waves can be taken apart, and terms of two kinds can be counted, though we do neither."""
-        context = self.board.context
-        counted = {fact.args[0].args[0].text for fact in context.facts if fact.kind == "or"}
-        inner = [node for operator in operators for node in operator.walk()]
-        curved = [n for n in inner if n.kind in ("fn", "pow", "div") and self.holds(n.args[-1])]
-        varying = {name for node in curved for name in node.names if "#" in name}
-        if any(node.text in _PERIODIC for node in inner) or (varying and varying <= counted):
-            return Stuck("we cannot take {} out of the sum", self.unknown)
-        return NoClosedForm("{} cannot be taken out of the sum", self.unknown)
 
     def _of_constant(self, constant: Node) -> list[Node]:
         if not self.board.is_nonzero(constant):
@@ -319,135 +286,12 @@ class Roots:
                 return self.board.adviser.real_roots(whole, self.unknown)
             if max(steps) // gcd(*steps) > 4:
                 raise NoClosedForm("it is a polynomial equation of degree five or more")
-        families = {self._family(base) for base in bases}
+        families = {family(base, self.unknown) for base in bases}
         # Two terms that are both powers can be divided, even where we have failed to.
         is_two_powers = len(groups) == 2 and not families & {"exponential", "periodic", "log"}
         if "digamma" in families or (not powers and len(families) > 1 and not is_two_powers):
             raise NoClosedForm("it has no solution in elementary functions")
         raise self._unsolved(whole)
-
-    def _family(self, base: Node) -> object:
-        """Factors of two families are related by no algebraic equation."""
-        root, exponent = as_power(base)
-        if self.holds(exponent):
-            return "exponential"
-        if exponent.names:
-            return root, exponent.names
-        if base.kind == "fn":
-            return "periodic" if base.text in _PERIODIC else base.text
-        return "algebraic"
-
-    def _assume(self, quantity: Node, sign: str) -> None:
-        condition = plainest(self.board, quantity, sign)
-        if self.board.involves_unknowns(condition):
-            raise Stuck("the roots depend on the sign of {}", quantity)
-        self.assumed.append(condition)
-
-    def _is_positive(self, value: Node) -> bool:
-        """Whether a value that a positive quantity equals can be taken to be positive."""
-        with self.board.supposing(*self.assumed):
-            sign = self.board.sign(value)
-        if sign not in (">", "<", r"\le", "="):
-            if self.board.involves_unknowns(value):
-                self.implied.append(rel(value, ">", ZERO))
-            else:
-                self._assume(value, ">")
-        return sign not in ("<", r"\le", "=")
-
-    def _undo(self, node: Node, value: Node) -> list[Node]:
-        """The roots of node = value, where the value is free of the unknown."""
-        algebra, (base, exponent) = self.algebra, as_power(node)
-        if node == self.unknown:
-            return [value]
-        if node.kind == "add":
-            return self.of(sub(node, value))
-        if node.kind == "div" and all(map(self.holds, node.args)):
-            return self.of(sub(node.args[0], mul(value, node.args[1])))
-        if node.kind == "fn" and node.text == "log":
-            return self._undo(node.args[0], power(E, value) if value != ZERO else ONE)
-        if node.kind == "fn" and node.text in _PERIODIC:
-            return self._undo_periodic(node, value)
-        if not self.holds(base):
-            return self._undo_exponential(base, exponent, value)
-        terms = algebra.terms(node)
-        moving, fixed = terms[0].part(self.holds)
-        if len(terms) != 1 or len(moving.factors) != 1:
-            if node.kind == "mul" and algebra.terms(node) != flattened(algebra, node):
-                return self.of(sub(node, value))
-            raise self._unsolved(node, value)
-        if fixed != UNIT:
-            return self._undo(algebra.built(moving), algebra.tidy(div(value, algebra.built(fixed))))
-        ((inner, count),) = moving.factors
-        if count != 1:
-            return self._undo_power(inner, num(count), value)
-        if inner != node:
-            return self._undo(inner, value)
-        if node.kind == "pow" and not self.holds(exponent) and self.board.is_nonzero(exponent):
-            return self._undo_power(base, exponent, value)
-        if node.kind == "fn" and node.text == "digamma":
-            raise NoClosedForm("the digamma function has no elementary inverse")
-        raise self._unsolved(node, value)
-
-    def _undo_exponential(self, base: Node, exponent: Node, value: Node) -> list[Node]:
-        if not self._is_positive(value):
-            return []
-        if value == ONE:
-            return self.of(exponent)
-        logarithm = fn("log", value) if base == E else div(fn("log", value), fn("log", base))
-        return self.of(sub(exponent, logarithm))
-
-    def _undo_periodic(self, node: Node, value: Node) -> list[Node]:
-        """On a bounded interval, go through every turn of the angle."""
-        board, angle = self.board, node.args[0]
-        slope = derivative(self.algebra, angle, self.unknown)
-        edges = [edge.place for edge in self.interval[:2] if isinstance(edge, Edge)]
-        ends = [substitute(angle, {self.unknown: place}) for place in edges]
-        if len(ends) < 2 or self.holds(slope) or any(part.names for part in (value, *ends)):
-            raise Stuck("we solve trigonometric equations only in numbers, on a bounded interval")
-        self.method = "Take every angle in the domain that has this value"
-        angles = board.adviser.angles(node.text, value, ends, _MOST_TURNS)
-        return [root for found in angles for root in self.of(sub(angle, found))]
-
-    def _undo_power(self, base: Node, exponent: Node, value: Node) -> list[Node]:
-        board, algebra, count = self.board, self.algebra, rational(exponent)
-        if board.sign(value) == "=":
-            return self._undo(base, ZERO) if count and count > 0 else []
-        if count is not None and count < 0:
-            if not board.is_nonzero(value):
-                self.implied += [rel(value, r"\ne", ZERO)] * board.involves_unknowns(value)
-            return self._undo(algebra.tidy(power(base, num(-count))), algebra.tidy(div(ONE, value)))
-        if count is None and board.sign(exponent) == "<" and board.is_positive(value):
-            exponent = algebra.build(algebra.leading_plus(negated(algebra.terms(exponent))))
-            value = algebra.tidy(div(ONE, value))
-        is_signed = (
-            count is not None and count.denominator == 1 and board.sign(base) not in (">", r"\ge")
-        )
-        is_odd = is_signed and count is not None and count % 2 == 1
-        if is_odd and board.sign(value) in ("<", r"\le"):
-            return self._undo(base, neg(self._root(algebra.tidy(neg(value)), exponent)))
-        is_allowed = board.sign(value) in (">", r"\ge") and board.involves_unknowns(value)
-        if board.involves_unknowns(value) and not is_allowed and board.sign(base) != ">":
-            # The value might be zero, or negative under an odd power: roots would be lost.
-            raise Stuck("the roots depend on the sign of {}", value)
-        if not (is_allowed and is_signed) and not self._is_positive(value):
-            return []
-        root = self._root(value, exponent)
-        values = [neg(root), root] if is_signed and not is_odd else [root]
-        return [found for signed in values for found in self._undo(base, signed)]
-
-    def _root(self, radicand: Node, exponent: Node) -> Node:
-        simplest = self.board.adviser.simplest
-        is_square = rational(exponent) == 2
-        written = (
-            fn("sqrt", radicand) if is_square else power(radicand, simplest(div(ONE, exponent)))
-        )
-        simpler = simplest(written)
-        exponents = (rational(part.args[1]) for part in simpler.walk() if part.kind == "pow")
-        has_roots = any(part.text in ("sqrt", "abs") for part in simpler.walk()) or any(
-            e is None or e.denominator > 1 for e in exponents
-        )
-        is_tangled = any(part.kind == "pow" and part.args[1].names for part in radicand.walk())
-        return written if has_roots and radicand.names and not is_tangled else simpler
 
 
 def _is_logarithm(part: Term) -> bool:

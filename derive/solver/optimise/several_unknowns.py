@@ -19,15 +19,16 @@ from derive.notation.tree import (
     power,
     rel,
 )
-from derive.solver.algebra.terms import degree
-from derive.solver.board import Board, Stuck
+from derive.solver.algebra.degree import degree
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, say
 from derive.solver.optimise import compare, curvature, domain, far_away, hessian, numerical
+from derive.solver.optimise.closed_form import NoClosedForm
 from derive.solver.optimise.degenerate import change_along
 from derive.solver.optimise.goal import Ending, Goal, Point, conclusion, put, settle
 from derive.solver.optimise.gradient import differentiate
-from derive.solver.optimise.roots import NoClosedForm
 from derive.solver.optimise.stationary import by_inspection, list_points, stationary_points
+from derive.solver.stuck import Stuck
 
 _BENDS = (1, -1, Fraction(3, 2), 2, Fraction(1, 2))
 _MOST_PATHS = 200

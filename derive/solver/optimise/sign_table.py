@@ -23,12 +23,14 @@ from derive.notation.tree import (
     sub,
     sym,
 )
-from derive.solver.board import Board, Stuck, unsquared
+from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import compare
 from derive.solver.optimise.domain import Edge, Interval
 from derive.solver.optimise.goal import Ending, Goal, Point, put
 from derive.solver.optimise.roots import Roots
+from derive.solver.squares import unsquared
+from derive.solver.stuck import Stuck
 
 _LONGEST_VALUE = 25
 

@@ -6,13 +6,15 @@ from derive.kernel.concrete.instance import Data
 from derive.kernel.data import Calculator
 from derive.kernel.setting import ORDER
 from derive.notation.tree import Node, listed, unique
-from derive.solver.board import FAILURES, Board, Finished, Slip, Stuck, as_stuck
+from derive.solver.board import Board, Finished, Slip
 from derive.solver.derivation import Derivation, say
 from derive.solver.input.problem import Problem
 from derive.solver.optimise import on_data, opening
 from derive.solver.optimise.example import Example
 from derive.solver.optimise.goal import Ending, Goal
 from derive.solver.optimise.strategies import optimise
+from derive.solver.squares import as_symbol
+from derive.solver.stuck import FAILURES, Stuck, as_stuck
 
 
 def solve(problem: Problem, slip: Slip | None = None) -> Derivation:
@@ -31,7 +33,7 @@ def solve(problem: Problem, slip: Slip | None = None) -> Derivation:
             ending, values = on_data.work(example, goal, constraints, general)
     except FAILURES as failure:
         board.remark(say("**Undecided**: {}.", as_stuck(failure).reason))
-    unknowns = {text: opening.as_symbol(unknown) for text, unknown in problem.unknowns.items()}
+    unknowns = {text: as_symbol(unknown) for text, unknown in problem.unknowns.items()}
     formulas = _formulas(goal, general if general.outcome != "undecided" else ending)
     numbers = _numbers(ending, values)
     return Derivation(

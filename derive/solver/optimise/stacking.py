@@ -17,13 +17,15 @@ from derive.notation.tree import (
     transpose,
 )
 from derive.solver.algebra.calculus import derivative
-from derive.solver.algebra.linearity import body_of, single, with_body
-from derive.solver.algebra.terms import UNIT, Term, degree
-from derive.solver.board import Board, Stuck
+from derive.solver.algebra.degree import degree
+from derive.solver.algebra.linearity import body_of, with_body
+from derive.solver.algebra.terms import UNIT, Term, single
+from derive.solver.board import Board
 from derive.solver.derivation import say
 from derive.solver.optimise import matrices
 from derive.solver.optimise.goal import Ending, Goal, head_of, put
 from derive.solver.optimise.linear import entries_of, settle_entries
+from derive.solver.stuck import Stuck
 
 
 class _Squares(NamedTuple):

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from derive.notation.tree import Node, equal, size, sym
+from derive.solver.algebra.degree import degree
 from derive.solver.algebra.linearity import pushed
-from derive.solver.algebra.terms import degree
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import say
 from derive.solver.optimise import compare
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, head_of, put
+from derive.solver.stuck import Stuck
 
 _MOST_SINGLES = 4
 

@@ -13,11 +13,12 @@ from derive.notation.tree import (
     rel,
     sub,
 )
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import Step
 from derive.solver.optimise import domain
 from derive.solver.optimise.elimination import Elimination
 from derive.solver.optimise.goal import Equation, Goal, Point, put
+from derive.solver.stuck import Stuck
 
 
 def stationary_points(

@@ -5,8 +5,8 @@ from functools import partial
 from math import inf
 
 from derive.notation.tree import Node
-from derive.solver.algebra.terms import degree
-from derive.solver.board import Board, State, Stuck
+from derive.solver.algebra.degree import degree
+from derive.solver.board import Board, State
 from derive.solver.optimise import (
     inner_products,
     lagrange,
@@ -23,6 +23,7 @@ from derive.solver.optimise import (
 )
 from derive.solver.optimise.goal import Ending, Goal
 from derive.solver.optimise.linear import WIDEST_MATRIX
+from derive.solver.stuck import Stuck
 
 Strategy = Callable[[Board, Goal], Ending]
 

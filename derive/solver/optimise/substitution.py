@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from derive.notation.tree import Node, equal, size
-from derive.solver.algebra.terms import degree
-from derive.solver.board import Board, Stuck
+from derive.solver.algebra.degree import degree
+from derive.solver.board import Board
 from derive.solver.derivation import Step, say
 from derive.solver.optimise.domain import plainest
 from derive.solver.optimise.elimination import excess_of
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, head_of, put, settle
 from derive.solver.optimise.roots import Roots, factors_of
+from derive.solver.stuck import Stuck
 
 
 class Reduced(NamedTuple):

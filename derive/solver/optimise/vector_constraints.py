@@ -23,7 +23,7 @@ from derive.notation.tree import (
 )
 from derive.solver.algebra.terms import Term, negated
 from derive.solver.algebra.vectors import Form, without_norms
-from derive.solver.board import Board, Stuck
+from derive.solver.board import Board
 from derive.solver.derivation import Step, say
 from derive.solver.optimise.elimination import excess_of
 from derive.solver.optimise.goal import Ending, Equation, Goal, Point, conclusion, settle
@@ -31,6 +31,7 @@ from derive.solver.optimise.inner_products import Names
 from derive.solver.optimise.lagrange import lagrangian, new_multiplier
 from derive.solver.optimise.linear import LinearSolver, Singular
 from derive.solver.optimise.matrices import VectorProblem, gradient_of, times
+from derive.solver.stuck import Stuck
 
 
 def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
