@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from derive import limits
-from derive.errors import LimitError
+from derive.errors import LimitError, NotationError
 from derive.kernel.concrete.instance import Data
 from derive.kernel.data import Calculator
 from derive.kernel.judge import judge, known_sign, proves
@@ -19,6 +19,7 @@ from derive.meaning.resolve import read
 from derive.notation.latex import latex
 from derive.notation.tree import (
     BINDERS,
+    ZERO,
     Node,
     fresh,
     joined,
@@ -32,6 +33,7 @@ from derive.solver.algebra.terms import Algebra
 from derive.solver.derivation import Step
 from derive.solver.input.problem import Problem
 from derive.solver.squares import unsquared
+from derive.solver.stuck import Stuck
 
 if TYPE_CHECKING:
     from derive.solver.algebra.adviser import Adviser
@@ -166,7 +168,10 @@ class Knowledge:
         """What a reader gets from the printed formula. Only that is ever judged."""
         if formula.kind in ("and", "or", "implies"):
             return formula.map(self.as_read)
-        return read(latex(formula), self.context)
+        try:
+            return read(latex(formula), self.context)
+        except NotationError as error:
+            raise Stuck("we could not read back {}", formula) from error
 
     def judge(
         self, formula: Node, using: Sequence[Step | Node] = (), context: Context | None = None
@@ -184,6 +189,14 @@ class Knowledge:
         free = whole.names | {n.args[0].text for n in whole.walk() if n.kind in BINDERS}
         free |= self.variables
         return replace(verdict, conditions=tuple(c for c in verdict.conditions if c.names <= free))
+
+    def require_no_root(self, expression: Node) -> None:
+        """That an equation has no solution is not a step, so the kernel is asked to find one."""
+        if self.is_nonzero(expression):
+            return
+        verdict = self.judge(rel(expression, r"\ne", ZERO), [rel(expression, "=", ZERO)])
+        if verdict.status == "wrong":
+            raise Stuck("we cannot solve {}", rel(expression, "=", ZERO))
 
     def proves(self, claim: Node) -> bool:
         return proves(unsquared(claim), self.context)

@@ -14,12 +14,18 @@ class Stuck(Exception):
         self.reason = say(template, *parts)
 
 
+class PastLimit(Stuck):
+    """The work has grown past a limit."""
+
+
 FAILURES = (Stuck, Unsupported, LimitError, ShapeError)
 
 
 def as_stuck(failure: Exception) -> Stuck:
     if isinstance(failure, Stuck):
         return failure
+    if isinstance(failure, LimitError):
+        return PastLimit("{}", str(failure))
     return Stuck(
         "we have no rule for {}" if isinstance(failure, Unsupported) else "{}", str(failure)
     )

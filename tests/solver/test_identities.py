@@ -12,6 +12,7 @@ TRUE = {
     r"\sum_{i=1}^n (x_i-a)^2 = \sum_{i=1}^n (x_i-\bar x)^2 + n(\bar x-a)^2": {},
     r"\sum_{i=1}^n\sum_{j=1}^n (x_i-x_j)^2 = 2n\sum_{i=1}^n (x_i-\bar x)^2": {},
     r"\sum_{i=1}^n x_i^2 \ge n\bar x^2": {},
+    r"\sum_{k=1}^n k = n(n+1)/2": {"assume": "n > 2"},
     r"\sum_{k=0}^n r^k = \frac{1-r^{n+1}}{1-r}": {},
     r"\sum_{i=1}^{n+1} x_i = \sum_{i=1}^n x_i + x_{n+1}": {},
     r"\prod_{i=1}^n p^{x_i} = p^{\sum_{i=1}^n x_i}": {"assume": "p > 0"},
@@ -89,6 +90,10 @@ def test_a_named_distribution_is_not_refuted_by_another(claim, outcome):
 )
 def test_expand(start, end):
     assert [squeezed(formula) for formula in derived(expand=start).solution.values()] == [end]
+
+
+def test_a_long_proof_gives_routine_moves_no_line_of_their_own():
+    assert len(derived(prove=r"E[s^2] = \sigma^2", **DRAWS).steps) <= 18
 
 
 def test_a_result_states_what_it_needs():

@@ -39,6 +39,16 @@ def test_the_exported_parabola_passes_through_three_points():
     assert found == [1, 2, 3]
 
 
+def test_an_exported_fit_with_many_coefficients_recovers_its_polynomial():
+    over = [f"b_{k}" for k in range(5)]
+    model = "b_0 + b_1 x_i + b_2 x_i^2 + b_3 x_i^3 + b_4 x_i^4"
+    derivation = derived(minimize=rf"\sum_{{i=1}}^N (y_i - ({model}))^2", over=over)
+    xs = range(-2, 4)
+    ys = [3 - x + 2 * x**4 for x in xs]
+    formulas = (to_sympy(own, derivation.context) for own in derivation.solution.values())
+    assert [on_columns(formula, x=xs, y=ys) for formula in formulas] == [3, -1, 0, 0, 2]
+
+
 def test_an_exported_matrix_formula_has_its_shapes():
     n, p = sympy.symbols("n p")
     design, y = sympy.MatrixSymbol("X", n, p), sympy.MatrixSymbol("y", n, 1)

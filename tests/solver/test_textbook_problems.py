@@ -3,7 +3,7 @@
 from math import e, exp, log, pi, sqrt
 
 import pytest
-from solver_support import derived, numbers, prose
+from solver_support import derived, numbers, prose, squeezed
 
 X = [1, 2, 4]
 SOFTMAX = [exp(-k / 2) / sum(exp(-j / 2) for j in (1, 2, 3)) for k in (1, 2, 3)]
@@ -87,6 +87,16 @@ UNIQUE = [
         r"\sum_{i=1}^n \|x_i - m\|^2", "m", [[2, 3]],
         shapes={"x_i": "d", "m": "d"}, data={"x": [[1, 2], [3, 4]]},
     ),
+    # Squaring gives x^2 = 3x, and the root that matters is the one that dividing would lose.
+    low(r"\frac23(1+x)^{3/2} - x + x^2/2 + y^2", "x,y", [0, 0], assume="x > -1"),
+    high(
+        r"\prod_{k=1}^K t_k^{a_k-1}", "t_k", [[1 / 7, 2 / 7, 4 / 7]],
+        assume=[r"t_k \ge 0", "a_k > 1"], subject_to=r"\sum_{k=1}^K t_k = 1", data={"a": [2, 3, 5]},
+    ),
+    low(
+        "px + qy", "x,y", [4, 1], assume=["x, y, p, q, u > 0", "0 < r < 1"],
+        subject_to="x^r + y^r = u", data={"p": 1, "q": 2, "r": 0.5, "u": 3},
+    ),
 ]  # fmt: skip
 
 
@@ -105,7 +115,11 @@ ENDINGS = [
     high("x^3 - 3x", "x", "several", assume=r"-2 \le x \le 2"),
     low("x^2 + y^2", "x,y", "several", subject_to="xy = 1"),
     low("x^2 + y^2", "x,y", "several", subject_to="x^2 + xy + y^2 = 3"),
+    low("x^2 + 1/x^2 + y^2", "x,y", "several"),
     low("x^3 - 3x", "x", "local-only"),
+    low(r"\frac23(1+x)^{3/2} - x - x^2/6", "x", "local-only", assume="x > -1"),
+    # The roots of its cubics are nested surds.
+    low("2x - (x-1)^2/x + 2/(x^2-1)", "x", "local-only"),
     low("x + 1/x", "x", "local-only"),
     low("x^3 + e^{3y} - 3xe^y", "x,y", "local-only"),
     low("x + y", "x,y", "local-only", subject_to="xy = 1"),
@@ -123,7 +137,14 @@ ENDINGS = [
         r"\|y - Xb\|^2", "b", "infinitely-many",
         shapes=DESIGN, data={"X": [[1, 2], [2, 4], [3, 6]], "y": [1, 3, 4]},
     ),
+    # A dummy for each group, and an intercept as well.
+    low(r"\sum_i (y_i - a - bu_i - c(1-u_i))^2", "a,b,c", "infinitely-many"),
+    low(r"\sum_i (y_i - a - bu_i - c(2-3u_i) - gx_i - hz_i)^2", "a,b,c,g,h", "infinitely-many"),
+    low(r"\sum_i (y_i - a - bx_i - ckx_i)^2", "a,b,c", "undecided"),
     low("e^x + x^2", "x", "no-closed-form"),
+    # The values of m cannot be chosen one at a time.
+    low("E[(Y - m(X))^2 + E[m(X)]]", "m(X)", "undecided"),
+    low("E[(Y - m(X) - m(0))^2]", "m(X)", "undecided"),
     # Each of these has an optimum that the first-order conditions would miss.
     low(r"\sqrt{x^2+y^2} + x/2", "x,y", "undecided"),
     low("x", "x,y", "undecided", subject_to="y^2 = x^3"),
@@ -140,6 +161,53 @@ ENDINGS = [
 @pytest.mark.parametrize(("keys", "outcome"), ENDINGS)
 def test_an_honest_ending(keys, outcome):
     assert derived(**keys).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("keys", "proviso"),
+    [
+        ({"minimize": "a(x^4 - 4x)"}, "provided a > 0"),
+        ({"minimize": "x^3/3 + a^2 x"}, r"a \ne 0"),
+        ({"maximize": r"\frac{1}{B} x^a (1-x)^b", "assume": ["0 < x < 1", "a, b > 0"]}, "B > 0"),
+    ],
+)
+def test_the_text_states_what_the_outcome_needs(keys, proviso):
+    assert proviso in prose(derived(over="x", **keys))
+
+
+def test_a_failed_proviso_is_not_said_to_rule_out_another_root():
+    """For a < 0 the derivative is zero at x = -a."""
+    text = prose(derived(minimize="x^3/3 - 2a^2 x + a x^2/2", over="x", assume="x > 0"))
+    assert "provided" in text
+    assert "nowhere zero" not in text
+
+
+def test_an_undecided_derivation_boxes_no_answer():
+    derivation = derived(minimize="x^2 + xy + y^2 - x + 4y", over="x,y", assume=r"x, y \ge 0")
+    assert derivation.outcome == "undecided"
+    assert not any(step.boxed for step in derivation.steps)
+
+
+@pytest.mark.parametrize(
+    ("keys", "formula"),
+    [
+        low(r"\sum_{i=1}^n\sum_{j=1}^m (y_{ij}-t_i)^2", "t_i", r"\frac{1}{m}\sum_{j=1}^my_{ij}"),
+        low(
+            r"\sum_{i=1}^n (x_i-m)^T S^{-1} (x_i-m)", "m", r"\frac{1}{n}\sum_{i=1}^nx_i",
+            assume=r"S \succ 0", shapes={"x_i": "d", "m": "d", "S": "d x d"},
+        ),
+        low(
+            r"\sum_{h=1}^H S_h^2/n_h", "n_h", r"\frac{mS_h}{\sum_{j=1}^HS_j}",
+            assume=["n_h > 0", "S_h > 0", "m > 0"], subject_to=r"\sum_{h=1}^H n_h = m",
+        ),
+        low(
+            "rK + wL", "K,L", r"q\left(\frac{aw}{r(1-a)}\right)^{1-a}",
+            assume=["K, L, r, w, q > 0", "0 < a < 1"], subject_to="K^a L^{1-a} = q",
+        ),
+    ],
+)  # fmt: skip
+def test_the_first_formula_is_the_textbooks(keys, formula):
+    assert squeezed(next(iter(derived(**keys).solution.values()))) == formula
 
 
 def test_a_best_choice_that_exists_only_sometimes_is_not_called_global():

@@ -16,6 +16,7 @@ from derive import limits
 from derive.errors import LimitError
 from derive.kernel.verdict import Unsupported
 from derive.notation.tree import ZERO, Node, fn, power, rational, size
+from derive.solver.algebra import sympy_powers
 from derive.solver.algebra.powers import E, merged_roots
 from derive.solver.algebra.terms import UNIT, Algebra, Term, negated
 
@@ -24,6 +25,7 @@ _FUNCTIONS = {
     "tan": sympy.tan, "arctan": sympy.atan, "arccos": sympy.acos, "arcsin": sympy.asin,
 }  # fmt: skip
 _NAMES = {function: name for name, function in _FUNCTIONS.items()}
+_LONGEST_TURNED = 40  # Asking the sign of a longer bracket is slow, and seldom makes it plainer.
 _PI = Node("const", (), r"\pi")
 _OPERATORS = {
     "add": operator.add,
@@ -64,6 +66,17 @@ def _expanded_size(node: Node) -> int:
     return 1 if max(sizes, default=0) <= limits.SYMPY_TERMS else limits.SYMPY_TERMS + 1
 
 
+def _is_root(node: Node) -> bool:
+    exponent = rational(node.args[1]) if node.kind == "pow" else None
+    return node.text == "sqrt" or (exponent is not None and exponent.denominator > 1)
+
+
+def _is_nested_surd(node: Node) -> bool:
+    """SymPy can take a minute over the sign of a sum of these, as a cubic's roots are."""
+    inner = node.args[0] if _is_root(node) and not node.names else ZERO
+    return inner.kind == "add" and any(map(_is_root, inner.walk()))
+
+
 class Adviser:
     def __init__(self, algebra: Algebra, is_positive: Callable[[Node], bool]) -> None:
         self.algebra = algebra
@@ -92,7 +105,7 @@ class Adviser:
             return self._convert(self.algebra.built(scalars)) * self.symbol(
                 self.algebra.built(word)
             )
-        found = elementary(node, self._convert)
+        found = None if _is_nested_surd(node) else elementary(node, self._convert)
         return self.symbol(node) if found is None else found
 
     def symbol(self, node: Node) -> Any:
@@ -130,7 +143,7 @@ class Adviser:
                 scale = algebra.common_factor(inner, lambda _: False)
                 opposite = algebra.build(negated(inner))
                 if all(t.coefficient < 0 for t in inner) or (
-                    inner[1:] and self._is_positive(opposite)
+                    inner[1:] and size(base) <= _LONGEST_TURNED and self._is_positive(opposite)
                 ):
                     scale = scale.times(-1)
                 base = algebra.build(algebra.leading_plus(algebra.divided(inner, scale)))
@@ -163,11 +176,12 @@ class Adviser:
         forms = [merged, sympy.factor_terms(sympy.together(merged))]
         if sympy.count_ops(merged) < 80:
             plain = sympy.powsimp(sympy.expand(merged, log=False))
-            forms += [plain, _factored(plain)]
+            forms += [plain, sympy_powers.factored(plain)]
         if any(not part.exp.is_Rational for part in expression.atoms(sympy.Pow)):
-            terms = sympy.Add.make_args(merged)
+            terms = [self._with_signs(term) for term in sympy.Add.make_args(expression)]
             forms += [
-                sympy.Add(*(_monomial(t, is_nested) for t in terms)) for is_nested in (False, True)
+                sympy.Add(*map(arrange, terms))
+                for arrange in (sympy_powers.apart, sympy_powers.nested, sympy_powers.grouped)
             ]
         best = min(map(self.terms, forms), key=lambda terms: size(self.algebra.build(terms)))
         is_safe = all(
@@ -175,9 +189,35 @@ class Adviser:
         )
         return self.algebra.build(merged_roots(self.algebra, t) if is_safe else t for t in best)
 
+    def _with_signs(self, product: Any) -> Any:
+        """Each sum of known sign in a product as a positive symbol, so that its powers combine."""
+        if product.is_Mul:
+            return sympy.Mul(*map(self._with_signs, product.args))
+        if product.is_Pow:
+            return self._with_signs(product.base) ** product.exp
+        if not product.is_Add:
+            return product
+        if not (factored := sympy_powers.factored(product)).is_Add:
+            return self._with_signs(factored)
+        for sign in (1, -1):
+            if self._is_positive(bracket := self.tree(sign * product)):
+                return sign * self.symbol(bracket)
+        return product
+
+    def untangled(self, node: Node) -> Node:
+        """Each term with one power of each positive base."""
+        terms = sympy.Add.make_args(self.expression(node))
+        return self.tree(sympy.Add(*(sympy_powers.apart(self._with_signs(term)) for term in terms)))
+
+    def termwise(self, node: Node) -> Node:
+        """Each term in its simplest form, with no common denominator."""
+        algebra = self.algebra
+        terms = (self.simplest(algebra.built(term)) for term in algebra.terms(node))
+        return algebra.build(algebra.collect(t for term in terms for t in algebra.terms(term)))
+
     def factors(self, node: Node) -> tuple[Term, list[tuple[Node, Fraction]]]:
         """Over one denominator and factored: the number in front, and the powers."""
-        terms = self.terms(_factored(sympy.powsimp(self.expression(node))))
+        terms = self.terms(sympy_powers.factored(sympy.powsimp(self.expression(node))))
         scale = self.algebra.common_factor(terms, lambda _: False) if terms[1:] else UNIT
         term = self.algebra.as_factor(self.algebra.divided(terms, scale)).times(scale.coefficient)
         return Term(term.coefficient), list(term.factors)
@@ -227,40 +267,3 @@ class Adviser:
             if number.coefficient
             else ZERO
         )
-
-
-def _exponents(expression: Any) -> list[tuple[Any, Any]]:
-    """The positive bases of a product of powers, each with its exponent."""
-    if expression.is_Mul:
-        return [pair for factor in expression.args for pair in _exponents(factor)]
-    base, exponent = expression.as_base_exp()
-    if exponent == 1 or not all(part.is_positive for part in sympy.Mul.make_args(base)):
-        return [(expression, sympy.Integer(1))]
-    return [(inner, own * exponent) for inner, own in _exponents(base)]
-
-
-def _monomial(expression: Any, is_nested: bool) -> Any:
-    """One power of each base. If nested, the exponents' common denominator goes outside."""
-    totals: dict[Any, Any] = {}
-    for base, exponent in _exponents(expression):
-        totals[base] = sympy.factor(totals.get(base, 0) + exponent)
-    below = {exponent.as_numer_denom()[1] for exponent in totals.values()}
-    if not is_nested or len(below) > 1 or not all(base.is_positive for base in totals):
-        return sympy.Mul(*(base**exponent for base, exponent in totals.items()))
-    (divisor,) = below
-    if divisor.as_coeff_Add()[0] < 0:
-        divisor = -divisor
-    return sympy.Mul(
-        *(base ** sympy.expand(sympy.cancel(e * divisor)) for base, e in totals.items())
-    ) ** (1 / divisor)
-
-
-def _factored(expression: Any) -> Any:
-    """Powers with symbolic exponents are set aside, since `factor` would split them."""
-    held = {
-        p: sympy.Dummy(positive=True)
-        for p in sorted(expression.atoms(sympy.Pow), key=str)
-        if not p.exp.is_Rational
-    }
-    result = sympy.factor(sympy.together(expression.xreplace(held)))
-    return sympy.powsimp(result.xreplace({dummy: p for p, dummy in held.items()}), deep=True)

@@ -8,6 +8,8 @@ from derive.solver.algebra.linearity import body_of, constants_out
 from derive.solver.algebra.terms import UNIT, Algebra, Term, single
 
 _UNIT = Fraction(1)
+# A derivative is named after the first of these that it uses.
+LAWS = ("quotient", "product", "chain", "power")
 _OUTER = {
     "log": lambda u: div(ONE, u),
     "exp": lambda u: fn("exp", u),
@@ -76,7 +78,7 @@ class Differentiator:
         if kind == "sum" and self.variable.args == base.args[:1]:
             self.rules["own term"] = None
             return self.of(base.args[2])
-        if kind in ("sum", "expect") and not self.variable.args:
+        if kind == "expect" or (kind == "sum" and base.args[0] not in self.variable.args):
             self.rules["termwise"] = None
             return constants_out(algebra, base, algebra.build(self.of(body_of(base))))
         if kind == "fn" and base.text in _OUTER:

@@ -1,6 +1,8 @@
 """Results as SymPy expressions. Names from the user reach only `Symbol` and its kin."""
 
+import operator
 import re
+from functools import reduce
 from typing import Any
 
 import sympy
@@ -75,10 +77,10 @@ class _Exporter:
         if kind in ("sum", "prod", "int"):
             variable, over, body = node.args
             limits = tuple(map(self.convert, (variable, *over.args)))
-            operator, inner = getattr(sympy, _OPERATORS[kind]), self.convert(body)
+            binder, inner = getattr(sympy, _OPERATORS[kind]), self.convert(body)
             if kind == "sum" and body.has("matrix") and inner.is_Matrix:
-                return inner.as_explicit().applyfunc(lambda entry: operator(entry, limits))
-            return operator(inner, limits)
+                return inner.as_explicit().applyfunc(lambda entry: binder(entry, limits))
+            return binder(inner, limits)
         if kind in MOMENTS:
             from sympy import stats
 
@@ -94,7 +96,8 @@ class _Exporter:
         return sympy.Determinant(changed.as_immutable()) / sympy.Determinant(square)
 
     def _application(self, node: Node, args: list[Any]) -> Any:
-
+        if node.kind == "transpose" and isinstance(args[0], sympy.MatrixBase):
+            return args[0].T
         name = _OPERATORS.get(node.kind) or _FUNCTIONS.get(node.text, node.text)
         if node.kind == "call" or not hasattr(sympy, name):
             return sympy.Function(_name(node.text.partition("(")[0] or node.kind))(*args)
@@ -103,6 +106,10 @@ class _Exporter:
     def _product(self, parts: list[Any]) -> Any:
         if not any(part.is_Matrix for part in parts):
             return sympy.Mul(*parts)
+        if all(isinstance(part, sympy.MatrixBase) for part in parts if part.is_Matrix):
+            # Asking a lazy product for its entries is hundreds of times slower.
+            written = reduce(operator.mul, parts)
+            return written[0, 0] if written.shape == (1, 1) else written
         whole = sympy.MatMul(*parts)
         return sympy.Trace(whole) if whole.shape == (1, 1) else whole
 

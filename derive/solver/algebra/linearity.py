@@ -37,6 +37,16 @@ def varies_under(algebra: Algebra, operator: Node, factor: Node) -> bool:
     return not random_in(algebra, factor) <= operator.args[-1].names
 
 
+def sums_over(node: Node, member: Node) -> bool:
+    """Whether some sum in a tree runs through the family of this member."""
+    return any(
+        part.text == member.text and total.args[0] in part.args
+        for total in node.walk()
+        if total.kind == "sum"
+        for part in total.args[2].walk()
+    )
+
+
 def count_of(algebra: Algebra, operator: Node) -> list[Term]:
     low, high = operator.args[1].args
     return algebra.expand(add(high, neg(low), ONE))

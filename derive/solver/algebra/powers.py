@@ -86,6 +86,10 @@ def separated(algebra: Algebra, node: Node, is_positive: Callable[[Node], bool])
             return [Term(Fraction(1), (factor,))]
         if not pair[0].names & algebra.unknowns or pair[1].names & algebra.unknowns:
             return [Term(Fraction(1), (factor,))]
+        moved = algebra.as_factor(algebra.terms(pair[1])).factors
+        if all(is_positive(own) and (e * outer).denominator == 1 for own, e in moved):
+            whole = ((own, e * outer) for own, e in moved)
+            return [Term(Fraction(1), ((pair[0], outer), *whole))]
         return [Term(Fraction(1), tuple((part, outer) for part in pair))]
 
     terms = algebra.terms(body_of(node))

@@ -6,7 +6,7 @@ from fractions import Fraction
 from derive.meaning.context import SCALAR
 from derive.meaning.names import IDENTITY
 from derive.meaning.shapes import shape_of
-from derive.notation.tree import Node, add, equal, mul, power, sym, transpose
+from derive.notation.tree import ONE, Node, add, equal, factors, mul, neg, power, sym, transpose
 from derive.solver.algebra.linearity import applied, body_of
 from derive.solver.algebra.terms import Algebra, Factor, Term, always
 from derive.solver.board import Board
@@ -62,6 +62,25 @@ def expanded(board: Board, node: Node) -> Node:
     return board.algebra.build(board.algebra.terms(with_transposes_down(board, node), always))
 
 
+def identity_of(size: str) -> Node:
+    return sym(f"I_{{{size}}}" if size.isalnum() else "I")
+
+
+def cancelled(board: Board, node: Node) -> Node:
+    """A product without the first inverse that stands beside its own matrix."""
+    parts = factors(node)
+    for k, part in enumerate(parts):
+        if part.kind != "pow" or part.args[1] != neg(ONE) or not board.algebra.is_matrix(part):
+            continue
+        word = factors(part.args[0])
+        for start, end in ((k, k + 1 + len(word)), (k - len(word), k + 1)):
+            if start >= 0 and (*parts[start:k], *parts[k + 1 : end]) == word:
+                rest = [*parts[:start], *parts[end:]]
+                identity = identity_of(shape_of(part, board.context.shapes)[0])
+                return mul(*rest, *[identity] * (not any(map(board.algebra.is_matrix, rest))))
+    return node
+
+
 @dataclass
 class Form:
     """constant + x' linear + x' quadratic x"""
@@ -74,8 +93,7 @@ class Form:
 class Vectors:
     def __init__(self, board: Board, unknown: Node) -> None:
         self.board, self.unknown = board, unknown
-        size = board.context.shapes[unknown.text][0]
-        self.identity = sym(f"I_{{{size}}}" if size.isalnum() else "I")
+        self.identity = identity_of(board.context.shapes[unknown.text][0])
 
     @property
     def algebra(self) -> Algebra:

@@ -124,8 +124,9 @@ class _Writer:
         board = self.board
         lines = list(zip([start, *(move.result for move in moves)], moves))
         reasons = [self._reason(before, move) for before, move in lines]
-        facts = board.context.facts
-        random_facts = [f for f in facts if f.has(*MOMENTS) or f.text in (r"\perp", r"\sim")]
+        random_facts = [
+            f for f in board.context.facts if f.has(*MOMENTS) or f.text in (r"\perp", r"\sim")
+        ]
         for k, ((before, move), reason) in enumerate(zip(lines, reasons)):
             with board.ignoring([] if move.rule in _USING_FACTS else random_facts):
                 step = board.show(rel(before, "=", move.result), move.rule, reason)
@@ -158,7 +159,10 @@ class _Writer:
         left, right = claim.args
         first, gap, second = self.search.between(left, right)
         if gap is not None:
-            with self.board.attempt([]):
+            # A bound on the count would let the inductive step skip the cases below it.
+            counts = {name for over in self.board.context.ranges.values() for name in over.names}
+            bounds = [fact for fact in self.board.context.facts if fact.names & counts]
+            with self.board.attempt([]), self.board.ignoring(bounds):
                 self._by_induction(claim)
                 return
             is_proved = self.board.proves(equal(first[-1].result if first else left, gap))

@@ -1,8 +1,8 @@
 """Rules for definitions, derivatives, logarithms, powers and fractions."""
 
 from derive.meaning.definitions import expand
-from derive.notation.tree import ONE, Node, fn, mul, power, sub, substitute
-from derive.solver.algebra.calculus import Differentiator, logarithms_split
+from derive.notation.tree import ONE, Node, div, fn, mul, power, sub, substitute
+from derive.solver.algebra.calculus import LAWS, Differentiator, logarithms_split
 from derive.solver.algebra.powers import merged_powers
 from derive.solver.algebra.terms import always
 from derive.solver.board import Board
@@ -51,10 +51,7 @@ def _derivative(law: str, words: str) -> Rule:
 
 
 DERIVATIVES = (
-    *(
-        _derivative(law, f", by the {law} rule")
-        for law in ("quotient", "product", "chain", "power")
-    ),
+    *(_derivative(law, f", by the {law} rule") for law in LAWS),
     _derivative("", " term by term"),
 )
 
@@ -92,6 +89,12 @@ def multiply_out(board: Board, node: Node) -> Node:
         )
         return mul(*[part.args[0]] * int(part.args[1].text)) if is_power else part
 
+    if node.kind == "div" and node.args[1].kind == "add":
+        top = multiply_out.rewrite(board, node.args[0])
+        if top != node.args[0]:
+            return div(top, node.args[1])
+        if not board.context.shapes and not board.adviser.factored(node).has("div"):
+            return node  # The divisor is about to cancel.
     terms = algebra.terms(repeated(node), always)
     return node if terms == algebra.terms(node) else algebra.build(terms)
 

@@ -1,11 +1,11 @@
 """Rules for transposes, inverses, traces, determinants and gradients."""
 
 from derive.meaning.names import IDENTITY
-from derive.meaning.shapes import shape_of
-from derive.notation.tree import ONE, Node, equal, factors, mul, neg, num, power, sym
+from derive.notation.tree import Node, equal, factors, mul, num, power, sym
 from derive.solver.algebra.terms import single
 from derive.solver.algebra.vectors import (
     Vectors,
+    cancelled,
     expanded,
     turned,
     with_transposes_down,
@@ -69,24 +69,9 @@ def inverse_of_product(board: Board, node: Node) -> Node:
     return apart if board.proves(equal(node, apart)) else node
 
 
-def _cancelled(board: Board, node: Node) -> Node:
-    parts = factors(node)
-    for k, part in enumerate(parts):
-        if part.kind != "pow" or part.args[1] != neg(ONE) or not board.algebra.is_matrix(part):
-            continue
-        word = factors(part.args[0])
-        for start, end in ((k, k + 1 + len(word)), (k - len(word), k + 1)):
-            if start >= 0 and (*parts[start:k], *parts[k + 1 : end]) == word:
-                rest = [*parts[:start], *parts[end:]]
-                size = shape_of(part, board.context.shapes)[0]
-                identity = sym(f"I_{{{size}}}" if size.isalnum() else "I")
-                return mul(*rest, *[identity] * (not any(map(board.algebra.is_matrix, rest))))
-    return node
-
-
 cancel = rule(
     "inverse", "A matrix times its inverse is the identity.", "Insert a matrix times its inverse."
-)(_cancelled)
+)(cancelled)
 
 
 @rule("transpose", "A number equals its own transpose.", whole=True)
@@ -138,7 +123,7 @@ _CYCLIC = "The trace does not change when its factors are moved round in a cycle
 
 @rule("trace", _CYCLIC)
 def cycle_to_cancel(board: Board, node: Node) -> Node:
-    useful = (word for word in _rotations(node) if _cancelled(board, word) != word)
+    useful = (word for word in _rotations(node) if cancelled(board, word) != word)
     return next((node.with_args([word]) for word in useful), node)
 
 

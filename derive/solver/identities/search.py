@@ -1,7 +1,7 @@
 """Find the moves: apply the first rule that changes something, from both ends if both are known."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from derive import limits
@@ -9,11 +9,14 @@ from derive.errors import LimitError
 from derive.notation.tree import Node, size
 from derive.solver.board import Board
 from derive.solver.identities.catalogue import LAST, RULES, TO_MEET
+from derive.solver.identities.elementary import collect, use_facts
 from derive.solver.identities.moments import is_of_mean
 from derive.solver.identities.rule import Rule, rule
+from derive.solver.identities.sums import of_constant
 from derive.solver.stuck import Stuck
 
 _LARGEST = 1500
+_LONG = 8  # In a chain of more moves than this, collecting terms gets no line of its own.
 LEMMA = "lemma"
 
 
@@ -127,8 +130,18 @@ class Search:
 
 def _merged(moves: list[Move]) -> list[Move]:
     """One rule applied twice running is one move, though each derivative has its own line."""
-    return [
+    kept = [
         move
         for move, after in zip(moves, [*moves[1:], None])
         if after is None or after[:2] != move[:2] or move.result.has("deriv") or move.rule == LEMMA
     ]
+    lines = kept[:1]
+    for before, move in pairwise(kept):
+        is_routine = (before.rule, move.reason) == (use_facts.name, of_constant.forwards) or (
+            len(kept) > _LONG and move.reason == collect.forwards and before.rule != LEMMA
+        )
+        if is_routine:
+            last = lines.pop()
+            move = Move(last.rule, f"{last.reason} {move.reason}", move.result)
+        lines.append(move)
+    return lines

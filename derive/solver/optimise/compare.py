@@ -9,7 +9,7 @@ from derive.kernel.data import Calculator
 from derive.notation.tree import ZERO, Node, add, equal, extend, joined, num, rel, size, sub, sym
 from derive.solver.board import Board
 from derive.solver.derivation import Phrase, say
-from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put, settle
+from derive.solver.optimise.goal import Ending, Goal, Point, conclusion, explicit, put, settle
 from derive.solver.squares import unsquared
 from derive.solver.stuck import Stuck
 
@@ -113,11 +113,12 @@ def _stays_worse_beyond(board: Board, goal: Goal, value: Node, region: Sequence[
 
 
 def global_ending(board: Board, goal: Goal, best: list[Point], because: Phrase) -> Ending:
-    claim = (
-        say("this is the **unique global {}**", goal.optimiser)
-        if len(best) == 1
-        else say("these are the **global {}s**", goal.optimiser)
-    )
+    claim = conclusion(goal)
+    if best[1:]:
+        claim = say(
+            "these are the best choices" if goal.is_stage else "these are the **global {}s**",
+            goal.optimiser,
+        )
     _state(board, goal, best, because + say(". So {}.", claim))
     return Ending("unique" if len(best) == 1 else "several", best)
 

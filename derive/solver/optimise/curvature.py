@@ -18,7 +18,7 @@ from derive.notation.tree import (
 )
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.degree import degree
-from derive.solver.algebra.linearity import body_of
+from derive.solver.algebra.linearity import body_of, sums_over
 from derive.solver.algebra.powers import E
 from derive.solver.algebra.vectors import without_norms
 from derive.solver.board import Board
@@ -58,8 +58,7 @@ def by_hessian(board: Board, goal: Goal, slopes: Sequence[Step]) -> None:
             raise Stuck("the Hessian is not definite everywhere")
         return
     bend, unknown = entries.args[0].args[0], goal.unknowns[0]
-    is_coupled = any(n.kind == "sum" and unknown.text in n.names for n in slopes[0].right.walk())
-    if board.sign(bend) != goal.sign or (unknown.args and is_coupled):
+    if board.sign(bend) != goal.sign or sums_over(slopes[0].right, unknown):
         raise Stuck("the second derivative is not {} everywhere", goal.signed)
     reason = say("The second derivative is {} throughout the domain", goal.signed)
     reason += say(", and no term holds two of the {}.", unknown) if unknown.args else ["."]

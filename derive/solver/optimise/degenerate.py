@@ -11,6 +11,7 @@ from derive.kernel.concrete.numbers import Value, is_exact, plus
 from derive.kernel.data import Calculator, as_tree
 from derive.meaning.context import Context
 from derive.notation.tree import ZERO, Node, add, column, equal, extend, matrix, mul, num, sub
+from derive.solver.algebra.dependence import dependence
 from derive.solver.algebra.linearity import flattened
 from derive.solver.algebra.terms import Algebra, Term
 from derive.solver.board import Board
@@ -168,7 +169,7 @@ def in_general(board: Board, goal: Goal, hessian: Node, slope: Node) -> Ending:
         )
     if not hessian.names | slope.names:
         return on_data(example, goal, hessian, slope)
-    return _by_small_directions(board, goal)
+    return _by_plain_directions(board, goal, hessian)
 
 
 def change_along(
@@ -187,11 +188,13 @@ def change_along(
     }
 
 
-def _by_small_directions(board: Board, goal: Goal) -> Ending:
-    """With symbols in the Hessian, look along a few plain directions."""
-    step, count = board.fresh("t", "s", "h"), len(goal.unknowns)
-    directions = product((0, 1, -1), repeat=count) if count <= _MOST_UNKNOWNS else ()
-    for direction in sorted(directions, key=lambda entries: sum(map(abs, entries)))[1:]:
+def _by_plain_directions(board: Board, goal: Goal, hessian: Node) -> Ending:
+    """With symbols in the Hessian, look where its columns cancel, and along a few diagonals."""
+    algebra, step, count = board.algebra, board.fresh("t", "s", "h"), len(goal.unknowns)
+    flat = dependence(algebra, [list(map(algebra.expand, row.args)) for row in hessian.args])
+    small = product((0, 1, -1), repeat=count) if count <= _MOST_UNKNOWNS else ()
+    diagonals = sorted(small, key=lambda entries: sum(map(abs, entries)))
+    for direction in filter(any, [*diagonals, tuple(flat)]):
         moved = {
             u: board.algebra.tidy(add(u, mul(num(d), step)))
             for u, d in zip(goal.unknowns, direction)

@@ -86,19 +86,15 @@ def requirements(
     board: Board, goal: Goal, point: Point, strictly: bool = True
 ) -> list[Node] | None:
     """What must be assumed for a point to lie in the domain, or None if it cannot."""
-    values, needed = explicit(goal, point), []
+    values, needed = explicit(goal, point), list[Node]()
     for fact in goal.domain:
         if not any(unknown.text in fact.names for unknown in point):
             continue
         quantity = put(excess(fact), values)
-        wanted = (
-            r"\ne"
-            if fact.text == r"\ne"
-            else r"\ge"
-            if fact.text in STRICT and not strictly
-            else ">"
-        )
-        sign = board.sign(quantity)
+        wanted = ">" if strictly or fact.text not in STRICT else r"\ge"
+        wanted = fact.text if fact.text == r"\ne" else wanted
+        with board.supposing(*needed):
+            sign = board.sign(quantity) or board.sign(board.adviser.factored(quantity))
         if sign in (">", wanted) or (sign, wanted) in (("<", r"\ne"), ("=", r"\ge")):
             continue
         if sign in ("<", "=") or (sign, wanted) == (r"\le", ">"):
@@ -114,7 +110,10 @@ def plainest(board: Board, quantity: Node, sign: str) -> Node:
     number, factors = board.adviser.factors(quantity)
     signs = [board.sign(base) for base, _ in factors]
     unsettled = [pair for pair, own in zip(factors, signs, strict=True) if own not in ("<", ">")]
-    if len(unsettled) != 1 or (unsettled[0][1] % 2 == 0 and sign != r"\ne"):
+    is_square = len(unsettled) == 1 and unsettled[0][1] % 2 == 0
+    if is_square and STRICT.get(board.sign(quantity)) == sign:
+        sign = r"\ne"
+    if len(unsettled) != 1 or (is_square and sign != r"\ne"):
         return rel(quantity, sign, ZERO)
     flips = (number.coefficient < 0) + sum(
         own == "<" and e % 2 == 1 for (_, e), own in zip(factors, signs, strict=True)

@@ -6,14 +6,15 @@ from itertools import combinations, product
 from derive import limits
 from derive.notation.tree import ZERO, Node, equal, joined, rel, size, sub, unique
 from derive.solver.algebra.degree import degree
-from derive.solver.algebra.linearity import pushed, with_indices_apart
+from derive.solver.algebra.linearity import pushed, sums_over, with_indices_apart
 from derive.solver.board import Board
 from derive.solver.derivation import Step, say
 from derive.solver.optimise.closed_form import NoClosedForm
 from derive.solver.optimise.domain import excess, plainest
 from derive.solver.optimise.goal import Equation, Point, put
 from derive.solver.optimise.roots import MayVanish, Roots, factors_of
-from derive.solver.stuck import Stuck
+from derive.solver.optimise.wording import if_provided
+from derive.solver.stuck import PastLimit, Stuck
 
 Factored = tuple[Equation, list[Node]]
 _MOST_MOVES = 4
@@ -27,6 +28,12 @@ class Underdetermined(Stuck):
 def excess_of(equation: Node) -> Node:
     left, right = equation.args[0], equation.args[-1]
     return left if right == ZERO else sub(left, right)
+
+
+def _strongest(facts: list[Node]) -> tuple[Node, ...]:
+    """What has a sign need not be called nonzero as well."""
+    signed = {fact.args[0] for fact in facts if fact.text != r"\ne"}
+    return tuple(unique(f for f in facts if f.text != r"\ne" or f.args[0] not in signed))
 
 
 class Elimination:
@@ -88,8 +95,8 @@ class Elimination:
     def _is_final(self, failure: Stuck, moving: list[Node], unknowns: list[Node]) -> bool:
         """Another order of elimination would meet the same obstacle, or has been tried enough."""
         present = [u for u in unknowns if any(u.text in base.names for base in moving)]
-        if isinstance(failure, Underdetermined | NoClosedForm):
-            self.is_hopeless |= isinstance(failure, Underdetermined) or len(present) == 1
+        self.is_hopeless |= isinstance(failure, Underdetermined | PastLimit)
+        self.is_hopeless |= isinstance(failure, NoClosedForm) and len(present) == 1
         return self.is_hopeless or self.dead_ends > _MOST_DEAD_ENDS
 
     def _choices(
@@ -102,8 +109,7 @@ class Elimination:
             if len(moving) > 1 and len(present) > 1:
                 ranked.append(((2,), (equation, moving, None)))
                 continue
-            summed = {n for node in moving[0].walk() if node.kind == "sum" for n in node.names}
-            for unknown in (u for u in present if not (u.args and u.text in summed)):
+            for unknown in (u for u in present if not sums_over(moving[0], u)):
                 ranked.append(
                     (self._rank(unknown, present, moving[0]), (equation, moving, unknown))
                 )
@@ -168,17 +174,18 @@ class Elimination:
         finder = Roots(board, unknown)
         roots = unique(root for base in moving for root in finder.of(base))
         board.provide(*finder.assumed)
-        implied = tuple(plainest(board, fact.args[0], fact.text) for fact in finder.implied)
+        implied = _strongest([plainest(board, fact.args[0], fact.text) for fact in finder.implied])
         with board.supposing(*finder.implied):
             roots = [root for root in roots if self._may_lie_inside(unknown, root)]
             if not roots:
+                board.require_no_root(excess_of(equation.formula))
                 board.remark(say("Here {} has no solution in the domain.", equation.cited))
                 return []
             formula, step = joined("or", (equal(unknown, root) for root in roots)), equation.step
             if formula != equation.formula:
                 reason = say("Solve {} for {}", equation.cited, unknown)
                 reason += say("; the equation itself shows that {}", implied) if implied else []
-                reason += say(", **provided {}**", tuple(finder.assumed)) if finder.assumed else []
+                reason += if_provided(finder.assumed)
                 step = board.show(formula, "isolate", [*reason, "."], [equation.formula])
             rest = [other for other in unknowns if other != unknown]
             solved = [equal(unknown, root) for root in roots]

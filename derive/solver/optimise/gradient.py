@@ -1,8 +1,8 @@
 """The first derivatives, each with the rules that gave it."""
 
 from derive.kernel.setting import Setting
-from derive.notation.tree import Node, equal, size
-from derive.solver.algebra.calculus import Differentiator
+from derive.notation.tree import equal, size
+from derive.solver.algebra.calculus import LAWS, Differentiator
 from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.goal import Goal
@@ -12,22 +12,14 @@ from derive.solver.stuck import Stuck
 
 def differentiate(board: Board, goal: Goal) -> list[Step]:
     steps: list[Step] = []
-    earlier: list[str] = []
+    earlier: Differentiator | None = None
     for unknown in goal.unknowns:
-        rules = Differentiator(board.algebra, unknown)
-        slope = board.algebra.build(rules.of(goal.body))
-        name = next(
-            (rule for rule in ("quotient", "product", "chain", "power") if rule in rules.rules), ""
-        )
-        reason = _reason(goal, unknown, rules, list(rules.rules) == earlier)
-        steps.append(
-            board.show(
-                equal(goal.partial(unknown), slope),
-                f"{name}-rule" if name else "differentiate",
-                reason,
-            )
-        )
-        earlier = list(rules.rules)
+        worker = Differentiator(board.algebra, unknown)
+        slope = board.algebra.build(worker.of(goal.body))
+        rule = next((f"{law}-rule" for law in LAWS if law in worker.rules), "differentiate")
+        reason = _reason(goal, worker, earlier)
+        steps.append(board.show(equal(goal.partial(unknown), slope), rule, reason))
+        earlier = worker
         _refuse_corners(board, goal, steps[-1])
     return steps
 
@@ -42,15 +34,13 @@ def _refuse_corners(board: Board, goal: Goal, slope: Step) -> None:
             )
 
 
-def _reason(goal: Goal, unknown: Node, rules: Differentiator, is_repeat: bool) -> Phrase:
-    used, factors = rules.rules, tuple(rules.inner_factors)
+def _reason(goal: Goal, worker: Differentiator, earlier: Differentiator | None) -> Phrase:
+    unknown, used, factors = worker.variable, worker.rules, tuple(worker.inner_factors)
     is_short = 0 < len(factors) <= 2 and sum(map(size, factors)) < 16
-    if is_repeat:
-        return say("Likewise in {}", unknown) + (
-            say("; this time the factor is {}.", factors)
-            if is_short and len(factors) == 1
-            else ["."]
-        )
+    if earlier and list(earlier.rules) == list(used):
+        is_new = is_short and len(factors) == 1 and factors != tuple(earlier.inner_factors)
+        change = say("; this time the factor is {}", factors) if is_new else []
+        return say("Likewise in {}{}.", unknown, change)
     opening = say("Differentiate {}", goal.line) + (
         say(" in {}", unknown) if len(goal.arguments) > 1 or unknown.args else []
     )

@@ -27,6 +27,7 @@ from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.goal import Goal, conclusion
 from derive.solver.optimise.linear import Row, Solution
+from derive.solver.optimise.wording import if_provided
 from derive.solver.stuck import Stuck
 
 
@@ -282,7 +283,7 @@ def by_minors(
     board.show(
         joined("and", claims),
         "minors",
-        reason + (say(", **provided {}**.", tuple(unsettled)) if unsettled else ["."]),
+        [*reason, *if_provided(unsettled), "."],
     )
     return True
 

@@ -18,13 +18,14 @@ from derive.notation.tree import (
     size,
     substitute,
 )
+from derive.solver.algebra.dependence import dependence
 from derive.solver.algebra.linearity import difference, flattened
 from derive.solver.algebra.terms import UNIT, Algebra, Term, negated, single
 from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise.centring import Centring, with_covariances
 from derive.solver.optimise.goal import Equation, Goal, Point, settle
-from derive.solver.optimise.wording import provided
+from derive.solver.optimise.wording import if_provided, provided
 from derive.solver.stuck import Stuck
 
 WIDEST_MATRIX = 4
@@ -268,7 +269,10 @@ class LinearSolver:
         reason = say("The first-order conditions are then one matrix equation.")
         using = [equation.formula for equation in equations]
         system = board.show(equal(mul(square, vector), known), "matrix-form", reason, using)
-        if not left.names and board.sign(Node("det", (square,))) == "=":
+        is_small = not left.names or len(rows) <= WIDEST_MATRIX
+        if dependence(self.algebra, [row.coefficients for row in rows]) or (
+            is_small and board.sign(Node("det", (square,))) == "="
+        ):
             raise Singular
         solved = mul(power(square, -1), known)
         self.solution.step = self._invert(system, equal(vector, solved), bool(left.names))
@@ -287,7 +291,7 @@ class LinearSolver:
         condition = rel(Node("det", (square,)), r"\ne", ZERO)
         board.provisos += [condition] * has_symbols
         reason = say("Multiply on the left by {}", power(square, -1))
-        reason += say(", **provided {}**.", condition) if has_symbols else ["."]
+        reason += [*if_provided([condition] * has_symbols), "."]
         return board.write(formula, "invert", reason, verdict, self.boxed)
 
 

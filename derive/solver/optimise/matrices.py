@@ -21,7 +21,7 @@ from derive.notation.tree import (
     transpose,
 )
 from derive.solver.algebra.terms import Term, always, negated
-from derive.solver.algebra.vectors import Form, Vectors, is_symmetric, without_norms
+from derive.solver.algebra.vectors import Form, Vectors, cancelled, is_symmetric, without_norms
 from derive.solver.board import Board
 from derive.solver.derivation import Phrase, Step, say
 from derive.solver.optimise import degenerate
@@ -159,6 +159,7 @@ class VectorProblem:
             return normal, normal, None
         definite = self._negative(square) if is_turned else self._positive(square)
         value = algebra.build(vectors.between(power(square, -1), algebra.terms(normal.right), None))
+        value = algebra.tidy(cancelled(board, value))
         reason = say("Multiply {} **on the left** by the inverse.", normal)
         return (
             normal,

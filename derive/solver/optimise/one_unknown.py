@@ -69,6 +69,8 @@ class _Line:
         self.unknown, self.mark = goal.unknowns[0], goal.optima[0]
         self.finder = Roots(board, self.unknown, interval)
         self.needed: list[Node] = []  # What must be assumed for the roots to lie in the domain.
+        self.assumed: list[Node] = []  # The signs taken for constant factors of the derivative.
+        self.hangs_on_one_root = False  # Whether all that was assumed is where that root lies.
         self.factored = slope
         self.steady = UNIT  # The part of the derivative that is never zero.
         self.critical: list[Factor] = []
@@ -81,7 +83,8 @@ class _Line:
         for base, _ in fixed.factors:
             if board.involves_unknowns(base):
                 raise Stuck("the factor {} may be zero", base)
-            board.provide(rel(base, "<" if board.sign(base) == r"\le" else ">", ZERO))
+            self.assumed.append(rel(base, "<" if board.sign(base) == r"\le" else ">", ZERO))
+        board.provide(*self.assumed)
         steady = algebra.multiply([steady], [fixed])[0]
         is_single = len(critical) == 1 == critical[0][1]
         if steady.coefficient < 0 and is_single and critical[0][0].kind == "add":
@@ -105,6 +108,7 @@ class _Line:
 
     def stationary_points(self) -> list[Node]:
         board, goal, finder = self.board, self.goal, self.finder
+        earlier = len(board.provisos)
         self._factor()
         found = unique(root for base, _ in self.critical for root in finder.of(base))
         if finder.implied:
@@ -119,7 +123,9 @@ class _Line:
                 self.needed += needed
                 board.provide(*needed)
         roots = ordered(board, inside)
+        self.hangs_on_one_root = len(found) == 1 and board.provisos[earlier:] == self.needed != []
         if not roots:
+            board.require_no_root(self.slope.right)
             where = " inside the domain" if goal.domain else ""
             board.remark(say("This is never zero{}, so there is no stationary point.", where))
             return []
@@ -162,9 +168,10 @@ class _Line:
                 words = say("Isolate {}.", isolated.args[0])
                 equation = board.show(isolated, "isolate", words, [equation]).formula
             reason = [self._undoing(finder.isolated.args[0])]
-        if conditions := tuple(unique([*finder.assumed, *self.needed])):
-            words = provided(board, *conditions)
-            reason += say(". This lies inside the domain {}" if goal.domain else ", {}", words)
+        if conditions := unique([*self.assumed, *finder.assumed, *self.needed]):
+            is_placed = goal.domain and not self.assumed and not finder.located
+            template = ". This lies inside the domain {}" if is_placed else ", {}"
+            reason += say(template, provided(board, *conditions))
         formula = joined("or", (equal(self.mark, root) for root in roots))
         board.show(formula, "solve", [*reason, "."], [equation])
         if board.slip and not goal.is_stage:
@@ -242,7 +249,7 @@ class _Line:
         settle(board, goal, point)
         if not goal.is_stage:
             compare.optimal_value(board, goal, point)
-            if self.needed and not self.finder.assumed:
+            if self.hangs_on_one_root:
                 template = (
                     "If the proviso fails, the derivative is nowhere zero inside the domain, "
                     "and {} improves all the way to one end of it."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from derive.notation.tree import (
+    MOMENTS,
     NOTHING,
     ZERO,
     Node,
@@ -31,16 +32,21 @@ def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
     algebra, unknown, mark = board.algebra, goal.unknowns[0], goal.optima[0]
     body, given = goal.body.args[0] if goal.body.kind == "expect" else ZERO, listed(*unknown.args)
     value = sym("~")
+    plain = substitute(body, {unknown: value})
     if (
         len(goal.unknowns) > 1
-        or degree(substitute(body, {unknown: value}), {value.text}) != 2
         or goal.sense < 0
         or constraints
         or goal.domain
+        or degree(plain, {value.text}) != 2
     ):
         raise Stuck(
             "we choose a whole function only to minimise the expectation of a quadratic in it"
         )
+    if any(
+        n.text == unknown.text or (n.kind in MOMENTS and n.contains(value)) for n in plain.walk()
+    ):
+        raise Stuck("the objective ties together the values of {} at different points", unknown)
     inner = Node("expect", (body, given))
     board.show(
         equal(goal.body, Node("expect", (inner, NOTHING))),

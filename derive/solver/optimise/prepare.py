@@ -26,6 +26,7 @@ from derive.solver.board import Board
 from derive.solver.derivation import Phrase, say
 from derive.solver.optimise import domain
 from derive.solver.optimise.goal import Goal, head_of
+from derive.solver.optimise.wording import if_provided
 from derive.solver.stuck import Stuck
 
 
@@ -136,7 +137,7 @@ def _without_edges(board: Board, goal: Goal) -> Goal:
     board.provide(*needed)
     board.assume(*domain.interior(closed))
     words = say("The objective is zero where {}", joined("or", (rel(e, "=", ZERO) for e in edges)))
-    words += say(", **provided {}**", tuple(needed)) if needed else []
+    words += if_provided(needed)
     board.remark([*words, ". It is positive inside the domain, so we look only there."])
     opened = [domain.interior([fact])[0] if fact in closed else fact for fact in goal.domain]
     return replace(goal, domain=tuple(opened))
@@ -147,6 +148,10 @@ def _exponent_of(board: Board, product: Node, base: Node) -> Node:
     algebra = board.algebra
     logs = logarithms_split(algebra, algebra.build(logarithm(algebra, product)), everywhere=True)
     logs = logarithms_split(algebra, logs, everywhere=True)
+    if base.kind == "idx":
+        # A member of a family has its own term in each sum.
+        sums = (node for node in logs.walk() if node.kind == "sum" and body_of(node).contains(base))
+        logs = substitute(logs, {total: body_of(total) for total in sums})
     groups = algebra.by_factor(flattened(algebra, logs), lambda part: part == fn("log", base))
     return algebra.build(groups.get(single(fn("log", base)), []))
 

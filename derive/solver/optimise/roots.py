@@ -1,9 +1,11 @@
 """Every real root of an equation in one unknown, by the first method that fits its terms."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from math import gcd
 
 from derive.notation.tree import (
+    ONE,
     TWO,
     ZERO,
     Node,
@@ -69,8 +71,10 @@ class Roots(Undoing):
             raise why_buried(self.board.context, buried, self.unknown)
         if not any(part.factors for part in groups):
             return self._of_constant(algebra.build(algebra.collect(terms)))
-        if len(groups) == 1 and len((part := next(iter(groups))).factors) == 1:
-            return self._undo(part.factors[0][0], ZERO)
+        if len(groups) == 1:
+            ((part, coefficient),) = groups.items()
+            self._allow_division(coefficient, [], ONE)
+            return self._of_factors(part.factors)
         for method in (
             self._of_two_terms,
             self._of_logarithms,
@@ -91,6 +95,10 @@ class Roots(Undoing):
             raise self._unsolved(constant)
         return []
 
+    def _of_factors(self, factors: Iterable[Factor]) -> list[Node]:
+        bases = (base for base, e in factors if e > 0 and not self.board.is_nonzero(base))
+        return [root for base in bases for root in self._undo(base, ZERO)]
+
     # Each of these methods returns None if the equation is not of its kind.
 
     def _of_two_terms(self, groups: Groups) -> list[Node] | None:
@@ -105,11 +113,28 @@ class Roots(Undoing):
         ratio = algebra.built(moving) if len(moving.factors) == 1 else self._as_one_power(moving)
         if len(terms) > 1 or ratio is None:
             return None
+        lead, rest = algebra.multiply(groups[first], [fixed]), negated(groups[second])
         self._allow_division(groups[first], groups[second], algebra.build(terms))
-        value = algebra.quotient(negated(groups[second]), algebra.multiply(groups[first], [fixed]))
+        value = self._quotient(rest, lead)
+        # Dividing one term by the other loses any root that they share.
+        shared = {as_power(base)[0] for base, _ in first.factors}
+        divisors = [(base, e) for base, e in second.factors if as_power(base)[0] in shared]
+        if lost := self._of_factors(divisors):
+            return [*lost, *self._undo(ratio, value)]
         if ratio != self.unknown:
             self.isolated = rel(ratio, "=", value)
         return self._undo(ratio, value)
+
+    def _quotient(self, top: list[Term], bottom: list[Term]) -> Node:
+        """With a positive divisor where that can be had, and its common factor outside."""
+        algebra = self.algebra
+        if bottom[1:] and self.board.sign(algebra.build(bottom)) == "<":
+            top, bottom = negated(top), negated(bottom)
+        common = algebra.common_factor(bottom, lambda _: True)
+        if not bottom[1:] or not common.factors or any(e < 0 for _, e in common.factors):
+            return algebra.quotient(top, bottom)
+        bracket = algebra.as_factor(algebra.leading_plus(algebra.divided(bottom, common)))
+        return algebra.quotient(top, algebra.multiply([common], [bracket]))
 
     def _allow_division(self, lead: list[Term], rest: list[Term], ratio: Node) -> None:
         """In lead * ratio + rest = 0, assume the sign of the lead that gives a root."""
@@ -117,11 +142,12 @@ class Roots(Undoing):
         divisor, other = self.algebra.build(lead), self.algebra.build(rest)
         if board.is_nonzero(divisor):
             return
-        if board.is_nonzero(other) and board.involves_unknowns(divisor):
+        if board.involves_unknowns(divisor):
+            plain = plainest(board, divisor, r"\ne").args[0]
+            if not board.is_nonzero(substitute(other, {plain: ZERO})):
+                raise MayVanish(plain)
             self.implied.append(rel(divisor, r"\ne", ZERO))
             return
-        if board.involves_unknowns(divisor):
-            raise MayVanish(plainest(board, divisor, r"\ne").args[0])
         own, wanted = board.sign(divisor), board.sign(neg(mul(other, ratio)))
         is_negative = all(term.coefficient < 0 for term in lead)
         if own or wanted:
@@ -214,9 +240,7 @@ class Roots(Undoing):
             self._assume(a, "<" if board.sign(a) == r"\le" else ">")
         discriminant = simplest(sub(power(b, 2), mul(num(4), a, c)))
         sign = board.sign(discriminant)
-        if not side and sign not in ("<", ">", "=") and board.involves_unknowns(discriminant):
-            raise Stuck("the roots depend on the sign of {}", discriminant)
-        if not side and not self._is_positive(discriminant):
+        if not side and not self._is_positive(discriminant, may_be_zero=True):
             return [simplest(div(neg(b), mul(TWO, a)))] if sign == "=" else []
         return [
             simplest(div(add(neg(b), mul(num(k), fn("sqrt", discriminant))), mul(TWO, a)))
@@ -224,12 +248,12 @@ class Roots(Undoing):
         ]
 
     def _of_product(self, groups: Groups) -> list[Node] | None:
-        factors = [
-            f for f in self.board.adviser.factors(self._whole(groups))[1] if self.holds(f[0])
-        ]
-        if len(factors) == 1 and factors[0][1] == 1:
+        factors = self.board.adviser.factors(self._whole(groups))[1]
+        moving, fixed = Term(Fraction(1), tuple(factors)).part(self.holds)
+        if [exponent for _, exponent in moving.factors] == [1]:
             return None
-        bases = [base for base, e in factors if e > 0 and not self.board.is_nonzero(base)]
+        self._allow_division([fixed], [], ONE)
+        bases = [base for base, e in moving.factors if e > 0 and not self.board.is_nonzero(base)]
         return [root for base in bases for root in self.of(base)]
 
     def _of_radical(self, groups: Groups) -> list[Node] | None:
@@ -289,9 +313,20 @@ class Roots(Undoing):
         families = {family(base, self.unknown) for base in bases}
         # Two terms that are both powers can be divided, even where we have failed to.
         is_two_powers = len(groups) == 2 and not families & {"exponential", "periodic", "log"}
-        if "digamma" in families or (not powers and len(families) > 1 and not is_two_powers):
+        is_mixed = not powers and len(families) > 1 and not is_two_powers
+        if any(map(self._is_tangled, bases)):
+            untangled = self.board.adviser.untangled(whole)
+            if any(map(self._is_tangled, untangled.walk())):
+                raise self._unsolved(whole)
+            return self.of(untangled)
+        if "digamma" in families or is_mixed:
             raise NoClosedForm("it has no solution in elementary functions")
         raise self._unsolved(whole)
+
+    def _is_tangled(self, node: Node) -> bool:
+        """A power of a product, which may be a multiple of some other power in the equation."""
+        is_power = node.kind == "pow" and bool(node.args[1].names) and self.holds(node.args[0])
+        return is_power and node.args[0].kind in ("mul", "div", "pow")
 
 
 def _is_logarithm(part: Term) -> bool:

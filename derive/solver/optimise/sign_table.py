@@ -67,7 +67,15 @@ class SignTable:
         self, board: Board, goal: Goal, slope: Step, interval: Interval, roots: list[Node]
     ) -> None:
         self.board, self.goal, self.unknown = board, goal, goal.unknowns[0]
-        holes = self._holes(interval)
+        # The very facts that rule these points out would hide them from the search.
+        with board.ignoring(
+            [
+                fact
+                for fact in board.context.facts
+                if fact.text == r"\ne" and board.involves_unknowns(fact)
+            ]
+        ):
+            holes = self._holes(interval)
         middle = [
             Landmark(place, "open" if place in holes else "stationary")
             for place in ordered(board, [*holes, *roots])

@@ -7,13 +7,13 @@ from derive.kernel.data import Calculator
 from derive.kernel.setting import ORDER
 from derive.notation.tree import Node, listed, unique
 from derive.solver.board import Board, Finished, Slip
-from derive.solver.derivation import Derivation, say
+from derive.solver.derivation import Derivation, Step, Strong, say
 from derive.solver.input.problem import Problem
 from derive.solver.optimise import on_data, opening
 from derive.solver.optimise.example import Example
 from derive.solver.optimise.goal import Ending, Goal
 from derive.solver.optimise.strategies import optimise
-from derive.solver.squares import as_symbol
+from derive.solver.squares import as_symbol, unsquared
 from derive.solver.stuck import FAILURES, Stuck, as_stuck
 
 
@@ -32,6 +32,8 @@ def solve(problem: Problem, slip: Slip | None = None) -> Derivation:
             provisos = board.provisos[:]
             ending, values = on_data.work(example, goal, constraints, general)
     except FAILURES as failure:
+        if general.outcome == "undecided":
+            board.unbox()
         board.remark(say("**Undecided**: {}.", as_stuck(failure).reason))
     unknowns = {text: as_symbol(unknown) for text, unknown in problem.unknowns.items()}
     formulas = _formulas(goal, general if general.outcome != "undecided" else ending)
@@ -63,9 +65,22 @@ def _in_general(board: Board, goal: Goal, constraints: list[Node]) -> Ending:
         board.unbox()
         board.remark(say("In general we can go no further: {}.", as_stuck(failure).reason))
         return Ending("undecided")
+    if unstated := _unstated(board):
+        board.remark(say("All of this holds **provided {}**.", unstated))
     if problem.meaning:
         board.remark([problem.meaning])
     return ending
+
+
+def _unstated(board: Board) -> tuple[Node, ...]:
+    """The provisos that some step needed, but that no words have mentioned."""
+    items = (item for section in board.sections for item in section.items)
+    parts = (part for item in items for part in (item.reason if isinstance(item, Step) else item))
+    stressed = (own for part in parts if isinstance(part, Strong) for own in part.parts)
+    stated = {unsquared(part) for part in stressed if isinstance(part, Node)}
+    # That a vector is not zero comes of dividing by an inner product, whose own proviso is stated.
+    scalar = (own for own in board.provisos if not board.algebra.is_matrix(own.args[0]))
+    return tuple(proviso for proviso in scalar if unsquared(proviso) not in stated)
 
 
 def _formulas(goal: Goal, ending: Ending) -> dict[Node, Node]:

@@ -18,6 +18,7 @@ from derive.notation.tree import (
 )
 from derive.solver.algebra.calculus import derivative
 from derive.solver.algebra.degree import degree
+from derive.solver.algebra.dependence import dependence
 from derive.solver.algebra.linearity import body_of, with_body
 from derive.solver.algebra.terms import UNIT, Term, single
 from derive.solver.board import Board
@@ -50,6 +51,8 @@ def _read(board: Board, goal: Goal) -> _Squares:
     if derivative(algebra, residual, goal.unknowns[0]).kind != "neg":
         residual = neg(residual)
     columns = [derivative(algebra, neg(residual), unknown) for unknown in goal.unknowns]
+    if dependence(algebra, [list(map(algebra.expand, columns))]):
+        raise Stuck("what multiplies the unknowns is linearly dependent")
     response = algebra.build(algebra.expand(put(residual, dict.fromkeys(goal.unknowns, ZERO))))
     return _Squares(front, total, weight, response, columns)
 

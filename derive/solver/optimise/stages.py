@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from derive.notation.tree import Node, equal, size, sym
+from derive.notation.tree import Node, add, equal, size, sym
 from derive.solver.algebra.degree import degree
 from derive.solver.algebra.linearity import pushed
 from derive.solver.board import Board
@@ -64,16 +64,23 @@ def _is_tied(point: Point, held: tuple[Node, ...]) -> bool:
     return any(unknown.text in value.names for value in point.values() for unknown in held)
 
 
+def _shortest(board: Board, node: Node) -> Node:
+    """Logarithms stay out of a common denominator, which would only lengthen the derivative."""
+    algebra, adviser = board.algebra, board.adviser
+    parts = [algebra.built(term) for term in algebra.terms(pushed(algebra, node))]
+    logs = [part for part in parts if any(own.text == "log" for own in part.walk())]
+    rest = adviser.simplest(add(*(part for part in parts if part not in logs)))
+    return min(node, algebra.tidy(add(adviser.termwise(add(*logs)), rest)), key=size)
+
+
 def _profile(board: Board, goal: Goal, inner: Goal, start: Ending) -> Goal:
     """The objective in the remaining unknowns, with the first ones chosen as well as can be."""
     if _is_tied(start.points[0], inner.held):
         filled = put(goal.body, explicit(goal, start.points[0]))
-        body = start.value or min(
-            filled, board.adviser.simplest(pushed(board.algebra, filled)), key=size
-        )
+        body = start.value or _shortest(board, filled)
     elif not any(value.names for value in start.points[0].values()):
         filled = put(goal.body, start.points[0])
-        body = min(filled, board.adviser.simplest(filled), key=size)
+        body = _shortest(board, filled)
     else:
         filled = body = inner.marked(goal.written)
     name = board.fresh("h", "G", "F", r"\phi", r"\psi").text

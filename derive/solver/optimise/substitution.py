@@ -12,6 +12,7 @@ from derive.solver.optimise.domain import plainest
 from derive.solver.optimise.elimination import excess_of
 from derive.solver.optimise.goal import Ending, Goal, Point, explicit, head_of, put, settle
 from derive.solver.optimise.roots import Roots, factors_of
+from derive.solver.optimise.wording import if_provided
 from derive.solver.stuck import Stuck
 
 
@@ -49,17 +50,13 @@ def reduce(board: Board, goal: Goal, constraints: Sequence[Node]) -> Reduced:
     head, raw = head_of(name, tuple(marks)), put(goal.body, removed)
     board.define(head, raw)
     board.assume(*added)
-    body = min(board.algebra.tidy(raw), _termwise(board, raw), key=size)
-    line = board.show(equal(head, raw, body), "substitute", say("Put this into {}.", goal.line))
+    body = min(board.algebra.tidy(raw), board.adviser.termwise(raw), key=size)
+    is_same = board.algebra.terms(raw) == board.algebra.terms(body)
+    claim = equal(head, body) if is_same else equal(head, raw, body)
+    line = board.show(claim, "substitute", say("Put this into {}.", goal.line))
     reduced = replace(goal, name=name, body=body, written=body, unknowns=tuple(marks), marks=marks)
     reduced = replace(reduced, domain=(*kept, *added), line=line)
     return Reduced(reduced, removed, [put(constraint, removed) for constraint in left])
-
-
-def _termwise(board: Board, node: Node) -> Node:
-    algebra = board.algebra
-    terms = (board.adviser.simplest(algebra.built(term)) for term in algebra.terms(node))
-    return algebra.build(algebra.collect(t for term in terms for t in algebra.terms(term)))
 
 
 def _as_bounds(board: Board, fact: Node) -> list[Node]:
@@ -82,7 +79,7 @@ def _isolate(
             roots = finder.of(critical[0][0])
             if len(roots) == 1 and all(fact.text == r"\ne" for fact in finder.implied):
                 board.provide(*finder.assumed)
-                reason = say("Solve the constraint for {}.", unknown)
+                reason = say("Solve the constraint for {}{}.", unknown, if_provided(finder.assumed))
                 step = board.show(equal(unknown, roots[0]), "isolate", reason, [constraint])
                 return step, finder.implied
     return None
@@ -104,12 +101,11 @@ def solve(
         for point in ending.points
     ]
     points = [point | rest for point, rest in zip(ending.points, rests)]
+    reason = say("The constraint gives the rest.")
     if len(points) > 1:
-        reason = say("The constraint gives the rest.")
         board.conclude(goal.listing(points), "back-substitute", reason, boxed=True)
     elif points:
         premises = [equal(goal.marks[u], goal.marked(v)) for u, v in removed.items()]
-        reason = say("The constraint gives the rest.")
         board.show(goal.listing(rests), "back-substitute", reason, premises, boxed=True)
         settle(board, goal, rests[0])
     return Ending(ending.outcome, points, [value for point in points for value in point.values()])

@@ -58,16 +58,22 @@ class Undoing(ABC):
             raise Stuck("the roots depend on the sign of {}", quantity)
         self.assumed.append(condition)
 
-    def _is_positive(self, value: Node) -> bool:
-        """Whether a value that a positive quantity equals can be taken to be positive."""
+    def _is_positive(self, value: Node, may_be_zero: bool = False) -> bool:
+        """Whether a value can be taken to be positive, as the side that it equals is.
+
+        If that side `may_be_zero`, leaving out a zero value is an assumption too.
+        """
         with self.board.supposing(*self.assumed):
             sign = self.board.sign(value)
-        if sign not in (">", "<", r"\le", "="):
-            if self.board.involves_unknowns(value):
-                self.implied.append(rel(value, ">", ZERO))
-            else:
-                self._assume(value, ">")
-        return sign not in ("<", r"\le", "=")
+        if sign in (">", "<", "="):
+            return sign == ">"
+        if may_be_zero:
+            self._assume(value, "<" if sign == r"\le" else ">")
+        elif sign != r"\le" and self.board.involves_unknowns(value):
+            self.implied.append(rel(value, ">", ZERO))
+        elif sign != r"\le":
+            self._assume(value, ">")
+        return sign != r"\le"
 
     def _undo(self, node: Node, value: Node) -> list[Node]:
         """The roots of node = value, where the value is free of the unknown."""
@@ -79,7 +85,11 @@ class Undoing(ABC):
         if node.kind == "div" and all(map(self.holds, node.args)):
             return self.of(sub(node.args[0], mul(value, node.args[1])))
         if node.kind == "fn" and node.text == "log":
-            return self._undo(node.args[0], power(E, value) if value != ZERO else ONE)
+            raised = power(E, value) if value != ZERO else ONE
+            has_logarithm = any(part.text == "log" for part in value.walk())
+            return self._undo(
+                node.args[0], self.board.adviser.simplest(raised) if has_logarithm else raised
+            )
         if node.kind == "fn" and node.text in PERIODIC:
             return self._undo_periodic(node, value)
         if not self.holds(base):
@@ -134,17 +144,13 @@ class Undoing(ABC):
         if count is None and board.sign(exponent) == "<" and board.is_positive(value):
             exponent = algebra.build(algebra.leading_plus(negated(algebra.terms(exponent))))
             value = algebra.tidy(div(ONE, value))
-        is_signed = (
-            count is not None and count.denominator == 1 and board.sign(base) not in (">", r"\ge")
-        )
+        own, sign = board.sign(base), board.sign(value)
+        is_signed = count is not None and count.denominator == 1 and own not in (">", r"\ge")
         is_odd = is_signed and count is not None and count % 2 == 1
-        if is_odd and board.sign(value) in ("<", r"\le"):
+        if is_odd and sign in ("<", r"\le"):
             return self._undo(base, neg(self._root(algebra.tidy(neg(value)), exponent)))
-        is_allowed = board.sign(value) in (">", r"\ge") and board.involves_unknowns(value)
-        if board.involves_unknowns(value) and not is_allowed and board.sign(base) != ">":
-            # The value might be zero, or negative under an odd power: roots would be lost.
-            raise Stuck("the roots depend on the sign of {}", value)
-        if not (is_allowed and is_signed) and not self._is_positive(value):
+        has_root = sign == r"\ge" and own != ">" and board.involves_unknowns(value)
+        if not has_root and not self._is_positive(value, may_be_zero=own != ">"):
             return []
         root = self._root(value, exponent)
         values = [neg(root), root] if is_signed and not is_odd else [root]

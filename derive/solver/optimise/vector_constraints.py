@@ -21,7 +21,7 @@ from derive.notation.tree import (
     sym,
     transpose,
 )
-from derive.solver.algebra.terms import Term, negated
+from derive.solver.algebra.terms import Term, always, negated
 from derive.solver.algebra.vectors import Form, without_norms
 from derive.solver.board import Board
 from derive.solver.derivation import Step, say
@@ -31,6 +31,7 @@ from derive.solver.optimise.inner_products import Names
 from derive.solver.optimise.lagrange import lagrangian, new_multiplier
 from derive.solver.optimise.linear import LinearSolver, Singular
 from derive.solver.optimise.matrices import VectorProblem, gradient_of, times
+from derive.solver.optimise.wording import if_provided
 from derive.solver.stuck import Stuck
 
 
@@ -70,9 +71,10 @@ def _on_plane(
     sides = [[algebra.expand(vectors.expanded(side)) for side in f.args] for f in filled]
     if algebra.is_matrix(marks[0]):
         step, values = _vector_multiplier(problem, marks[0], sides[0], using)
+        value = substitute(algebra.tidy(solved.right, always), values)
     else:
         step, values = _scalar_multipliers(board, marks, sides, using)
-    value = substitute(solved.right, values)
+        value = substitute(solved.right, values)
     if len(marks) == 1:
         value = algebra.tidy(value)
     reason = say("Put this into {}.", solved)
@@ -154,7 +156,7 @@ def _on_ellipsoid(problem: VectorProblem, full: Goal, form: Form, levels: list[N
         board.provide(*needed)
         root = board.adviser.simplest(mul(num(-goal.sense), fn("sqrt", ratio)))
         reason = say("Take the root of that sign")
-        reason += say(", **provided {}**.", tuple(needed)) if needed else ["."]
+        reason += [*if_provided(needed), "."]
         found = board.show(equal(mark, root), "solve", reason, [step])
         word, scalars = algebra.terms(solved.right)[0].part(algebra.is_matrix)
         scale = board.adviser.simplest(substitute(algebra.built(scalars), {mark: root}))

@@ -1,5 +1,7 @@
 """Conditions, in words."""
 
+from collections.abc import Sequence
+
 from derive.meaning.definitions import expand
 from derive.notation.tree import ONE, Node, factors, summands
 from derive.solver.algebra.terms import Algebra, Term
@@ -12,6 +14,11 @@ def provided(board: Board, *conditions: Node) -> Phrase:
     is_plain = len(conditions) == 1 and conditions[0].text in (">", r"\succ")
     words = _in_words(board, conditions[0].args[0]) if is_plain else []
     return say("**provided {}**", conditions) + (say(", that is, {}", words) if words else [])
+
+
+def if_provided(conditions: Sequence[Node]) -> Phrase:
+    """`, provided ...`, or nothing if there are no conditions."""
+    return say(", **provided {}**", tuple(conditions)) if conditions else []
 
 
 def by_scaling(algebra: Algebra, divisor: Term) -> Phrase:
