@@ -140,7 +140,7 @@ ENDINGS = [
     # A dummy for each group, and an intercept as well.
     low(r"\sum_i (y_i - a - bu_i - c(1-u_i))^2", "a,b,c", "infinitely-many"),
     low(r"\sum_i (y_i - a - bu_i - c(2-3u_i) - gx_i - hz_i)^2", "a,b,c,g,h", "infinitely-many"),
-    low(r"\sum_i (y_i - a - bx_i - ckx_i)^2", "a,b,c", "undecided"),
+    low(r"\sum_i (y_i - a - bx_i - ckx_i)^2", "a,b,c", "infinitely-many"),
     low("e^x + x^2", "x", "no-closed-form"),
     # The values of m cannot be chosen one at a time.
     low("E[(Y - m(X))^2 + E[m(X)]]", "m(X)", "undecided"),
@@ -155,6 +155,9 @@ ENDINGS = [
     # These do have closed forms, so we must not say that they have none.
     high(r"\sum_i \cos(x_i - m)", "m", "undecided"),
     low(r"x^2 + \cos x", "x", "undecided"),
+    low("(x-a)^2 e^x + (x-a)^4", "x", "undecided"),
+    # No point is in the domain.
+    high(r"\log x + \log(a - x)", "x", "undecided", data={"a": -1}),
 ]  # fmt: skip
 
 

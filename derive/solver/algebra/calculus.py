@@ -7,7 +7,6 @@ from derive.notation.tree import ONE, Node, div, fn, mul, neg, power, sub
 from derive.solver.algebra.linearity import body_of, constants_out
 from derive.solver.algebra.terms import UNIT, Algebra, Term, single
 
-_UNIT = Fraction(1)
 # A derivative is named after the first of these that it uses.
 LAWS = ("quotient", "product", "chain", "power")
 _OUTER = {

@@ -8,11 +8,9 @@ from derive.meaning.names import IDENTITY
 from derive.meaning.shapes import shape_of
 from derive.notation.tree import ONE, Node, add, equal, factors, mul, neg, power, sym, transpose
 from derive.solver.algebra.linearity import applied, body_of
-from derive.solver.algebra.terms import Algebra, Factor, Term, always
+from derive.solver.algebra.terms import UNIT, Algebra, Factor, Term, always, single
 from derive.solver.board import Board
 from derive.solver.stuck import Stuck
-
-_UNIT = Fraction(1)
 
 
 def without_norms(node: Node) -> Node:
@@ -160,7 +158,7 @@ class Vectors:
         if len(ours) > 2 or ours[0][0] != row or unknown.text in mul(*middle).names:
             raise Stuck("the objective is not quadratic in {}", unknown)
         part = Term(
-            scalars.coefficient, (*scalars.factors, *((letter, _UNIT) for letter in middle))
+            scalars.coefficient, (*scalars.factors, *((letter, Fraction(1)) for letter in middle))
         )
         (form.quadratic if is_quadratic else form.linear).append(part)
 
@@ -176,7 +174,7 @@ class Vectors:
         )[0]
 
     def between(self, left: Node | None, terms: list[Term], right: Node | None) -> list[Term]:
-        ends = [[Term(_UNIT, ((end, _UNIT),) if end else ())] for end in (left, right)]
+        ends = [[single(end) if end else UNIT] for end in (left, right)]
         return self.algebra.multiply(ends[0], [self.grouped(terms)], ends[1]) if terms else []
 
     def built(self, form: Form) -> Node:

@@ -200,14 +200,9 @@ def _by_plain_directions(board: Board, goal: Goal, hessian: Node) -> Ending:
             for u, d in zip(goal.unknowns, direction)
         }
         claim, powers = change_along(board, goal, {}, moved, step)
-        if not powers and board.sign(goal.written) in (goal.sign, goal.weak):
+        if not powers and is_bounded(board, goal):
             board.show(claim, "direction", ["Moving in this direction changes nothing."])
-            template = (
-                "A quadratic that is bounded attains its {}, "
-                "so there are **infinitely many global {}s**."
-            )
-            board.remark(say(template, goal.kind, goal.optimiser))
-            return Ending("infinitely-many")
+            return _bounded_valley(board, goal)
         highest = max(powers, default=Fraction())
         sign = board.sign(powers[highest]) if powers else ""
         if sign == goal.better or (highest == 1 and sign in ("<", ">", r"\ne")):
@@ -215,4 +210,22 @@ def _by_plain_directions(board: Board, goal: Goal, hessian: Node) -> Ending:
             template = "This improves without bound, so there is **no {}**, not even a local one."
             board.remark(say(template, goal.kind))
             return Ending("no-optimum")
+    determinant = Node("det", (hessian,))
+    if count <= _MOST_UNKNOWNS and is_bounded(board, goal) and board.sign(determinant) == "=":
+        reason = "The Hessian is singular, so in some direction there is no curvature."
+        board.show(equal(determinant, ZERO), "determinant", [reason])
+        return _bounded_valley(board, goal)
     raise Stuck("we cannot tell whether the Hessian is definite")
+
+
+def is_bounded(board: Board, goal: Goal) -> bool:
+    """Whether the objective is bounded on the side of its optimum, as a sum of squares is."""
+    return board.sign(goal.written) in (goal.sign, goal.weak)
+
+
+def _bounded_valley(board: Board, goal: Goal) -> Ending:
+    template = (
+        "A quadratic that is bounded attains its {}, so there are **infinitely many global {}s**."
+    )
+    board.remark(say(template, goal.kind, goal.optimiser))
+    return Ending("infinitely-many")

@@ -58,11 +58,6 @@ def quadratic_part(algebra: Algebra, node: Node, names: set[str], wanted: int = 
     )
 
 
-def is_sum_of_squares(board: Board, goal: Goal) -> bool:
-    """Whether the objective is bounded on the side of its optimum, whatever the data."""
-    return board.sign(goal.written) in (goal.sign, goal.weak)
-
-
 def name_hessian(board: Board, goal: Goal) -> Node:
     size = str(len(goal.unknowns))
     symbol = board.fresh("H", r"\mathcal{H}", shape=(size, size))

@@ -18,6 +18,7 @@ from derive.solver.optimise import curvature, domain
 from derive.solver.optimise.example import Example
 from derive.solver.optimise.goal import Ending, Goal, put
 from derive.solver.optimise.hessian import second_derivatives
+from derive.solver.optimise.stationary import by_inspection
 from derive.solver.squares import unsquared
 from derive.solver.stuck import Stuck
 
@@ -31,6 +32,12 @@ _LONG_DATA = 1000
 def no_closed_form(board: Board, goal: Goal, slopes: Sequence[Step]) -> Ending:
     if any(unknown.args for unknown in goal.unknowns):
         raise Stuck("we cannot solve the first-order conditions")
+    has_symbols = bool(goal.body.names - goal.names)
+    # With numbers alone, the search below tells whether such a point is the best.
+    if has_symbols and (point := by_inspection(board, goal, slopes)):
+        raise Stuck(
+            "{} is stationary, and we cannot find the other such points", goal.stating(point)
+        )
     impose(board, goal, slopes)
     is_curved = bool(curvature.strictly(board, goal, slopes)) or curvature.weakly(board, goal)
     say_if_global(board, goal, is_curved)

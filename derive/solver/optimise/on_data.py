@@ -13,7 +13,7 @@ from derive.notation.tree import BINDERS, MOMENTS, Node, add, equal, joined, mul
 from derive.solver.algebra.linearity import pushed
 from derive.solver.derivation import say
 from derive.solver.optimise.example import MOST_LISTED, Example
-from derive.solver.optimise.goal import Ending, Goal, Point
+from derive.solver.optimise.goal import Ending, Goal, Point, explicit, put
 from derive.solver.optimise.linear import ENTRY
 from derive.solver.optimise.strategies import optimise
 from derive.solver.squares import unsquared
@@ -46,7 +46,10 @@ def work(
     example.work_out_names()
     if general.outcome == "undecided":
         return _afresh(example, goal, constraints)
-    if broken := next((c for c in board.provisos if example.holds(c) is False), None):
+    # The general argument takes the domain to have points in it, which data can make untrue.
+    placed = (put(fact, explicit(goal, point)) for point in general.points for fact in goal.domain)
+    conditions = [*board.provisos, *(fact for fact in placed if not board.involves_unknowns(fact))]
+    if broken := next((c for c in conditions if example.holds(c) is False), None):
         example.add_up(general.quantities)
         board.remark(say("These data break the proviso {}, so the result does not apply.", broken))
         if general.when_degenerate:

@@ -234,7 +234,7 @@ def _expanded_value(board: Board, goal: Goal, point: Point, centring: Centring |
 def _without_provisos(board: Board, goal: Goal, solution: Solution) -> None:
     """What happens when the last pivot, which is never negative, is zero."""
     pivot, step = solution.pivots[-1], solution.step
-    if rel(pivot, ">", ZERO) not in board.provisos or not hessian.is_sum_of_squares(board, goal):
+    if rel(pivot, ">", ZERO) not in board.provisos or not degenerate.is_bounded(board, goal):
         return
     flat = rel(pivot, "=", ZERO)
     if len(goal.unknowns) == 1:

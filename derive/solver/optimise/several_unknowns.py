@@ -48,11 +48,13 @@ def by_curvature(board: Board, goal: Goal) -> Ending:
         with board.attempt(failures):
             points = stationary_points(board, goal, slopes)
         if failures:
-            points = [by_inspection(board, goal, slopes)]
+            if (point := by_inspection(board, goal, slopes)) is None:
+                raise Stuck("we cannot solve the first-order conditions")
+            points = [point]
         if len(points) != 1:
             raise Stuck("there is no stationary point inside the domain")
         reason = (
-            "Trying small numbers gives a point at which every derivative is zero."
+            "Trying simple values gives a point at which every derivative is zero."
             if failures
             else ""
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cmp_to_key
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from derive.notation.tree import (
     ZERO,
@@ -19,6 +19,8 @@ from derive.solver.optimise import domain
 from derive.solver.optimise.elimination import Elimination
 from derive.solver.optimise.goal import Equation, Goal, Point, put
 from derive.solver.stuck import Stuck
+
+_MOST_INSPECTED = 64
 
 
 def stationary_points(
@@ -90,12 +92,15 @@ def list_points(
         board.box_last()
 
 
-def by_inspection(board: Board, goal: Goal, slopes: Sequence[Step]) -> Point:
-    """A stationary point in small whole numbers. There may be others."""
+def by_inspection(board: Board, goal: Goal, slopes: Sequence[Step]) -> Point | None:
+    """A stationary point in small whole numbers or single letters. There may be others."""
     is_plain = all(unknown.kind == "sym" for unknown in goal.unknowns) and not goal.body.has("sum")
-    for numbers in islice(product((0, 1, -1, 2), repeat=len(goal.unknowns)), 64 * is_plain):
-        point = dict(zip(goal.unknowns, map(num, numbers)))
+    letters = [s for s in board.problem.parameters if s.kind == "sym" and s.text in goal.body.names]
+    numbers = product(map(num, (0, 1, -1, 2)), repeat=len(goal.unknowns))
+    tried = chain(numbers, product(letters, repeat=len(goal.unknowns)))
+    for values in islice(tried, _MOST_INSPECTED * is_plain):
+        point = dict(zip(goal.unknowns, values))
         is_flat = all(board.sign(put(slope.right, point)) == "=" for slope in slopes)
         if is_flat and domain.requirements(board, goal, point) == []:
             return point
-    raise Stuck("we cannot solve the first-order conditions")
+    return None
