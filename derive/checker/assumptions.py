@@ -8,8 +8,10 @@ from derive.checker.scope import Scope
 from derive.meaning.binders import unknown_count
 from derive.meaning.context import SCALAR, Context
 from derive.meaning.facts import independent_draws, is_integer
+from derive.meaning.guess import is_noise
 from derive.meaning.names import letter_of
 from derive.notation.tree import (
+    BINDERS,
     MOMENTS,
     NOTHING,
     ONE,
@@ -26,8 +28,9 @@ from derive.notation.tree import (
 )
 
 _POSITIVE_BY_CUSTOM = (r"\sigma", r"\lambda", r"\tau", r"\nu", "n", "N", "s")
-_NOISE = ("e", "u", r"\varepsilon", r"\epsilon", r"\eta", r"\xi")
+_OF_PLAIN_ALGEBRA = tuple("abcdxyz")
 _PARAMETERS = ("a", "b", "c", r"\mu", r"\theta", r"\beta", r"\alpha")
+_OBSERVED = tuple("dwxyzDIWXYZ")
 _COUNTS = ("n", "N", "m", "M", "K", "T")
 _SYMMETRIC_BY_CUSTOM = (r"\Sigma", r"\Lambda", r"\Omega", r"\Psi")
 
@@ -83,9 +86,11 @@ def _zero_mean(step: _Step) -> Iterator[Assumption]:
     groups = [centred] * (len(centred) > 1) + [[s] for s in centred[:3]]
     for group in groups:
         facts = [rel(Node("expect", (s, NOTHING)), "=", ZERO) for s in group]
-        is_noise = all(letter_of(s.text) in _NOISE for s in group)
+        are_noise = all(is_noise(s.text) for s in group)
         offered = step.offer("zero mean", group, facts)
-        yield offered._replace(is_excluded=offered.is_excluded or not is_noise)
+        is_granted = offered.is_granted and (are_noise or "noise" not in step.scope.hints)
+        is_excluded = not offered.is_granted and (offered.is_excluded or not are_noise)
+        yield Assumption(offered.facts, is_granted, is_excluded)
 
 
 def _symmetric(step: _Step) -> Iterator[Assumption]:
@@ -113,12 +118,9 @@ def _symmetric(step: _Step) -> Iterator[Assumption]:
     for group in _distinct([usual, *([s] for s in likely[:3]), likely, *([s] for s in rest)]):
         facts = [rel(transpose(s), "=", s) for s in group]
         offered = step.offer("symmetric", group, facts, group == usual)
-        is_alone = len(step.matrices) == 1
-        yield (
-            offered
-            if is_alone or all(s in likely for s in group)
-            else offered._replace(is_granted=False)
-        )
+        is_apt = len(step.matrices) == 1 or all(s in likely for s in group)
+        is_factor = any(letter_of(s.text) in "LUW" for s in group)
+        yield offered if is_apt and not is_factor else offered._replace(is_granted=False)
 
 
 def _distinct(groups: list[list[Node]]) -> list[list[Node]]:
@@ -136,6 +138,15 @@ def _special_matrices(step: _Step) -> Iterator[Assumption]:
         yield step.offer("commute", [a, b], [rel(mul(a, b), "=", mul(b, a))])
 
 
+def is_plain_algebra(names: list[Node]) -> bool:
+    """Letters that stand for any number at all, and not for a price or a length."""
+    return all(name.text in _OF_PLAIN_ALGEBRA for name in names)
+
+
+def are_positive(names: list[Node], hints: set[str]) -> bool:
+    return "positive" in hints or ("measured" in hints and not is_plain_algebra(names))
+
+
 def _positive(step: _Step) -> Iterator[Assumption]:
     is_sensitive = (
         any(
@@ -148,15 +159,17 @@ def _positive(step: _Step) -> Iterator[Assumption]:
     usual = [s for s in step.scalars if letter_of(s.text) in _POSITIVE_BY_CUSTOM]
     hints = step.scope.hints
     for group in _distinct([usual, step.scalars]) if is_sensitive else ():
-        is_granted = (group == usual or "positive" in hints) and "any sign" not in hints
+        is_granted = (group == usual or are_positive(group, hints)) and "any sign" not in hints
         facts = tuple(rel(s, ">", ZERO) for s in group)
         yield Assumption(facts, is_granted, "any sign" in hints)
 
 
 def _whole(step: _Step) -> Iterator[Assumption]:
     exponents = [node.args[1] for node in step.nodes if node.kind == "pow"]
-    counts = [s for s in symbols(*exponents) if s.text in tuple("ijkmnN")]
-    if counts and any(node.kind == "neg" for node in step.nodes):
+    sizes = {size for shape in step.context.shapes.values() for size in shape}
+    sizes.update(name for node in step.nodes if node.kind in BINDERS for name in node.args[1].names)
+    counts = [s for s in symbols(*exponents) if s.text in {*"ijkmnN"} - sizes]
+    if counts and any(node.kind == "pow" and node.args[0].has("neg") for node in step.nodes):
         yield Assumption(tuple(map(is_integer, counts)), True, False)
 
 
@@ -167,7 +180,8 @@ def _number_of_terms(step: _Step) -> Iterator[Assumption]:
 
 
 def _binary(step: _Step) -> Iterator[Assumption]:
-    for s in step.scalars[:4] if "binary" in step.scope.hints else ():
+    observed = [s for s in step.scalars if s.kind == "idx" or letter_of(s.text) in _OBSERVED]
+    for s in observed[:4] if "binary" in step.scope.hints else ():
         yield step.offer(
             "binary", [s], [joined("or", (rel(s, "=", value) for value in (ZERO, ONE)))]
         )
@@ -175,12 +189,16 @@ def _binary(step: _Step) -> Iterator[Assumption]:
 
 def _totals(step: _Step) -> Iterator[Assumption]:
     for total in step.sums:
-        is_probability = letter_of(total.args[2].text) in ("p", "q", "P", r"\pi")
-        is_granted = "sums to one" in step.scope.hints or (
-            is_probability and total.args[2].kind == "call"
+        index, _, member = total.args
+        # Only what stands before the bar of p(x | y) sums to one.
+        outcomes = member.args[: member.text.partition("|")[0].count("#")]
+        is_probability = letter_of(member.text) in ("p", "q", "P", r"\pi") and member.kind == "call"
+        is_granted = index in outcomes and (
+            is_probability
+            or ("sums to one" in step.scope.hints and letter_of(member.text) not in "xyzXYZ")
         )
         yield Assumption((rel(total, "=", ONE),), is_granted, False)
-        if "centred" in step.scope.hints or letter_of(total.args[2].text) in _NOISE:
+        if "centred" in step.scope.hints or is_noise(total.args[2].text):
             yield Assumption((rel(total, "=", ZERO),), "centred" in step.scope.hints, False)
 
 

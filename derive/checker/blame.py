@@ -6,7 +6,7 @@ from itertools import islice
 
 from derive.checker.confirm import EFFORT, Inquiry
 from derive.checker.edits import DIAGNOSES, Edit, small_edits
-from derive.checker.goal import Finding, Licence
+from derive.checker.goal import Finding, Licence, unless_granted
 from derive.checker.memory import names_in
 from derive.checker.repairs import Mender, Repair
 from derive.checker.suspect import Suspect
@@ -27,7 +27,8 @@ def blame(inquiry: Inquiry, licence: Licence) -> Finding | None:
     near = [a for a in inquiry.attempts if inquiry.distance(a) <= 1.5 or not names_in(a.right)]
     suspects = (Suspect(inquiry, attempt, licence) for attempt in near[:_MOST_SUSPECTS])
     found = (_charge(suspect) for suspect in suspects if suspect.is_understood)
-    return next(filter(None, found), None) or misfit(inquiry, licence)
+    finding = next(filter(None, found), None) or misfit(inquiry, licence)
+    return finding and (inquiry.strained() or finding)
 
 
 def _charge(suspect: Suspect) -> Finding | None:
@@ -69,8 +70,7 @@ def _excuse(suspect: Suspect) -> Finding | None:
     inquiry, attempt = suspect.inquiry, suspect.attempt
     for assumption in inquiry.assumptions(attempt):
         if not assumption.is_excluded and inquiry.holds_under(attempt, assumption.facts):
-            needs = " and ".join(map(latex, assumption.facts))
-            return Finding("undecided", f"it holds if {needs}, which the text does not say")
+            return unless_granted(" and ".join(map(latex, assumption.facts)))
     return None
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from derive.checker.assumptions import Assumption, standard_assumptions
 from derive.checker.conventions import product_rule
-from derive.checker.goal import Finding, Goal
+from derive.checker.doubts import doubts_about
+from derive.checker.goal import Finding, Goal, unless_granted
 from derive.checker.memory import CUSTOM, Attempt, Known, Rule, marks_of, names_in
 from derive.checker.reading import completed
 from derive.checker.scope import Scope
@@ -31,7 +32,7 @@ _MOST_EQUATIONS = 4
 # Shares of the kernel's limits on work: to see whether a lead is any good, and to follow it up.
 _GLANCE = 0.01
 EFFORT = 0.04
-_FULL_EFFORT = 0.4
+_FULL_EFFORT = 0.2
 
 
 def is_provable(goal: Goal, context: Context) -> bool:
@@ -39,6 +40,16 @@ def is_provable(goal: Goal, context: Context) -> bool:
         return proves(goal.conclusion, context, effort=_GLANCE)
     cases = goal.premise.args if goal.premise.kind == "or" else (goal.premise,)
     return all(proves(goal.conclusion, context.assuming(case), effort=_GLANCE) for case in cases)
+
+
+def _first(*ways: Iterable[Finding | None]) -> Finding | None:
+    """The first confirmation, or else the first account of what is missing."""
+    fallback = None
+    for finding in filter(None, chain(*ways)):
+        if finding.confirmed:
+            return finding
+        fallback = fallback or finding
+    return fallback
 
 
 class Inquiry:
@@ -67,7 +78,7 @@ class Inquiry:
             )
         )
         rules = [Rule(usual, CUSTOM, True) for usual in product_rule(list(self.goal.claim.walk()))]
-        return hopeful[:_MOST_PROBES] + [self.plain._replace(rules=tuple(rules))] * bool(rules)
+        return hopeful[:_MOST_PROBES] + [replace(self.plain, rules=tuple(rules))] * bool(rules)
 
     @cached_property
     def loses_names(self) -> bool:
@@ -132,20 +143,19 @@ class Inquiry:
         return self.found(verdict, self.plain)
 
     def confirm(self, expects_identity: bool) -> Finding | None:
-        return (self.alone() if expects_identity else None) or self._with_help
+        return self.confirm_directly(expects_identity) or self._generously
+
+    def confirm_directly(self, expects_identity: bool) -> Finding | None:
+        """In the likeliest reading, and from nothing but what the page states."""
+        return (self.alone() if expects_identity else None) or self._from_the_page
 
     @cached_property
-    def _with_help(self) -> Finding | None:
-        found = None
-        for way in (
-            self._by_substitution,
-            self._by_rounding,
-            self._by_other_readings,
-            self._by_equations,
-            self._by_assumption,
-        ):
-            found = found or next(filter(None, way()), None)
-        return found
+    def _from_the_page(self) -> Finding | None:
+        return _first(self._by_substitution(), self._by_rounding(), self._by_equations())
+
+    @cached_property
+    def _generously(self) -> Finding | None:
+        return _first(self._by_other_readings(), self._by_assumption())
 
     def holds(self, goal: Goal, context: Context) -> Verdict | None:
         """The verdict, if it confirms. Most claims tried here are false, so we glance first."""
@@ -156,11 +166,8 @@ class Inquiry:
                 judge(goal.claim, context, _FULL_EFFORT) if is_provable(goal, context) else None
             )
         else:
-            verdict = (
-                None
-                if Probe(goal.claim, context, EFFORT).is_hopeless
-                else judge(goal.claim, context, EFFORT)
-            )
+            is_promising = Probe(goal.claim, context, EFFORT).is_promising
+            verdict = judge(goal.claim, context, EFFORT) if is_promising else None
         return verdict if verdict and verdict.confirmed else None
 
     def found(
@@ -173,17 +180,20 @@ class Inquiry:
         """The finding for a confirming verdict, with all that it rests on."""
         if verdict is None or not verdict.confirmed:
             return None
-        is_proved, has_premise = verdict.status == "proved", self.goal.premise is not None
         sources = sorted((*(rule.known for rule in attempt.rules), *knowns), key=lambda k: k.number)
+        context = self._granting(attempt, knowns) if knowns else self.context_of(attempt)
+        if proviso := self._ungranted(context.assuming(*facts), sources):
+            return unless_granted(proviso)
+        is_proved, has_premise = verdict.status == "proved", self.goal.premise is not None
         grounds = ["the equation before"] * has_premise + [known.place for known in sources]
         if grounds:
             message = f"it follows from {' and '.join(dict.fromkeys(grounds))}"
         elif is_proved:
-            message = "it holds" if facts else "it holds for all values"
+            message = "it holds" if facts or self.goal.proviso else "it holds for all values"
         else:
             message = "it held on every instance tried"
-        if facts:
-            message += f" if {' and '.join(map(latex, facts))}"
+        if provisos := [*map(latex, facts), *filter(None, [self.goal.proviso])]:
+            message += f" if {' and '.join(provisos)}"
         own = (rule.definition for rule in attempt.rules if rule.known is not CUSTOM)
         used = [*(rel(d.head, "=", d.body) for d in own), *(known.equation for known in knowns)]
         return Finding(
@@ -194,13 +204,23 @@ class Inquiry:
             is_consequence=has_premise,
         )
 
+    def _ungranted(self, context: Context, sources: list[Known]) -> str:
+        if self.goal.is_strained:
+            return self.goal.proviso
+        for doubt in doubts_about(
+            rel(self.goal.left, self.goal.sign, self.goal.right), context, sources, self.scope
+        ):
+            if doubt.otherwise is None or not self.holds(self.goal, doubt.otherwise):
+                return doubt.proviso
+        return ""
+
     def _by_substitution(self) -> Iterator[Finding | None]:
         for attempt in (attempt for attempt in self.attempts if attempt not in self._verdicts):
             goal = self.goal
             if (
                 is_provable(goal, self.context_of(attempt))
                 if goal.premise
-                else not self.probe_of(attempt).is_hopeless
+                else self.probe_of(attempt).is_promising
             ):
                 yield self.found(self.verdict_of(attempt), attempt)
 
@@ -216,15 +236,23 @@ class Inquiry:
                 if verdict.status == "undecided" and verdict.note:
                     yield Finding("undecided", verdict.note)
                 found = self.found(verdict, attempt)
-                yield found and replace(found, message="it is right to the digits shown")
+                if found and found.confirmed:
+                    found = replace(found, message="it is right to the digits shown")
+                yield found
 
-    def _by_other_readings(self) -> Iterator[Finding | None]:
+    def _by_other_readings(self, are_strained: bool = False) -> Iterator[Finding | None]:
         is_far = len(self.plain.new_on_right) > _FAR and not self.attempts
         for goal in () if is_far else self.others():
+            if goal.is_strained != are_strained:
+                continue
             other = Inquiry(goal, self.scope, without=self.without)
             for attempt in other.attempts[:3]:
-                yield self.found(other.holds(goal, other.context_of(attempt)), attempt)
+                yield other.found(other.holds(goal, other.context_of(attempt)), attempt)
             yield from other._by_rounding()
+
+    def strained(self) -> Finding | None:
+        """A reading that nobody is likely to mean, and in which the step holds."""
+        return _first(self._by_other_readings(are_strained=True))
 
     def _by_equations(self) -> Iterator[Finding | None]:
         """Equations that cannot simply be substituted are given to the kernel as facts."""
@@ -252,7 +280,7 @@ class Inquiry:
     def _may_follow(self, attempt: Attempt, knowns: list[Known]) -> bool:
         return is_provable(self.goal, self._granting(attempt, knowns))
 
-    def _granting(self, attempt: Attempt, knowns: list[Known]) -> Context:
+    def _granting(self, attempt: Attempt, knowns: Sequence[Known]) -> Context:
         facts = tuple(known.equation for known in knowns)
         context = replace(self.goal.context, definitions=attempt.definitions, facts=facts)
         return completed(context, [self.goal.claim], self.scope)
@@ -273,6 +301,8 @@ class Inquiry:
         if goal.conclusion in assumed or (
             is_bound and proves(goal.conclusion, Context(facts=assumed))
         ):
+            return None
+        if attempt in self._probes and self._probes[attempt].fails_despite(assumed):
             return None
         return self.holds(goal, self.context_of(attempt).assuming(*assumed))
 

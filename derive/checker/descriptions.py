@@ -1,18 +1,21 @@
 """Learn from sentences such as "let X and Y be independent random variables"."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import combinations
 
 from derive.checker import phrases
 from derive.checker.prose import Prose
+from derive.checker.reading import parsed
 from derive.checker.scope import Scope
 from derive.errors import DeriveError
 from derive.meaning.context import MATRIX, SCALAR, SQUARE, VECTOR, Shape
 from derive.meaning.facts import dimensions, full_rank, independent_draws, is_integer
 from derive.meaning.names import IDENTITY, as_member, stem_of
 from derive.meaning.resolve import readings
+from derive.notation.tidy import lex
 from derive.notation.tree import (
     NOTHING,
     ONE,
@@ -21,6 +24,7 @@ from derive.notation.tree import (
     Node,
     joined,
     mul,
+    neg,
     power,
     rel,
     sym,
@@ -34,7 +38,7 @@ _AND = re.compile(
 )
 _VERB = re.compile(
     r",? (?:(is|has|denotes|represents)|are|be|have|denote|being|whose|with|an?|the|both|all|"
-    r"each|of full)\b"
+    r"each|of full|depends)\b"
 )
 _NOUN_PHRASE = re.compile(
     r"(?:(?!(?:for|of|by|to|with|and|let|is|are|be|that|in|on|if|where|then|from|at|than)\b)"
@@ -45,10 +49,14 @@ _CLAUSE_END = re.compile(
     r"[;:⟪]|, (?:so|then|we|and (?:let|that|the)|which|where|but|the)\b| (?:so|then|and let|"
     r"such that|because)\b"
 )
+_ANEW = re.compile(r"(?:now,? let|for (?:all|any|every)(?: real)?) $", re.IGNORECASE)
+_VALUE = re.compile(phrases.NUMBER_OR_MARK)
 _MARK = re.compile(r"⟦(\d+)⟧")
 _BEFORE_A_VALUE = re.compile(
     r"(?:mean|means|expectation|value|variances?|covariance|matrix|deviation|of|from|or|"
-    r"either|with the \w+|uncorrelated with)(?: is| of)? $"
+    r"either|with the \w+)(?: is| of)? $|"
+    r"(?:independent of|uncorrelated with|function of|depends on)(?: [a-z]+){0,4} $|"
+    r"(?:means|variances|deviations|expectations) (?:⟦\d+⟧(?:,? and |, ))+$"
 )
 
 
@@ -56,6 +64,8 @@ class Descriptions:
     def __init__(self, prose: Prose, syntax_of: Callable[[int], Node | None]) -> None:
         self.prose = prose
         self.syntax_of = syntax_of
+        # For each gap between formulas, the properties that we could tie to symbols.
+        self.attributed: defaultdict[int, set[str]] = defaultdict(set)
         self._has_keyword = cache(
             lambda k: len(prose.gaps[k]) > 4 and bool(phrases.DESCRIBES.search(prose.words[k]))
         )
@@ -65,32 +75,52 @@ class Descriptions:
         nearby = range(
             max(k - _MOST_SUBJECTS, 0), min(k + _MOST_SUBJECTS + 2, len(self.prose.gaps))
         )
-        if not any(map(self._has_keyword, nearby)):
+        is_anew = bool(_ANEW.search(self.prose.words[k][-20:]))
+        if not (is_anew or any(map(self._has_keyword, nearby))):
             return False
         subjects = self._subjects(k, scope)
         if not subjects:
             return False
         group = self._group(k, scope)
-        words = phrases.NEGATION.sub("", " ".join(self._description(k, group)))
-        if not phrases.DESCRIBES.search(words) and "⟦" not in words:
+        said = " ".join(self._description(k, group))
+        words = phrases.QUALIFIED.sub("", phrases.NEGATION.sub("", said))
+        found = _properties_in(words)
+        is_retracted = bool(words != said and _properties_in(said) - found)
+        if is_retracted or "arbitrary" in found or _ANEW.search(self.prose.words[group[0]][-20:]):
+            for subject in subjects:
+                scope.withdraw(subject.text)
+        if phrases.QUALIFIED.search(said):
+            scope.obscure.update(subject.text for subject in subjects)
+        if not found and "⟦" not in words and not phrases.DESCRIBES.search(words):
             return False
-        found = {name for name, pattern in phrases.PROPERTIES.items() if pattern.search(words)}
-        others = [s for m in group if m < k for s in self._subjects(m, scope)]
+        everyone = [s for m in group for s in self._subjects(m, scope)]
+        others = everyone[: everyone.index(subjects[0])]
         _give_kinds(subjects, found, self._size_in(words, scope), scope)
+        if "independent" in found and everyone[1:]:
+            scope.make_random(*(s.text for s in subjects if s.text not in scope.context.shapes))
+        if dependence := phrases.DEPENDENCE.search(words):
+            inputs = self._subjects(int(dependence[1][1:-1]), scope)
+            scope.inputs |= {s.text: frozenset(i.text for i in inputs) for s in subjects}
         facts = [
             *(fact for subject in subjects for fact in _facts_about(subject, found, scope)),
             *_facts_between(subjects, others, found),
-            *self._pairings(subjects, words, scope),
+            *self._pairings(subjects, everyone, words, scope),
         ]
-        if (
-            "independent" in found
-            and len(group) == len(subjects) == 1
-            and subjects[0].kind != "idx"
-        ):
-            scope.hints.add("independent")
+        used = {name for name in found & _SINGLE.keys() if _SINGLE[name](subjects[0]) in facts}
+        if len(group) > 1 or subjects[1:] or subjects[0].kind == "idx":
+            used |= found & {"independent", "uncorrelated"} and {"independent"}
+        used |= {_AS_HINT[name] for name in used & _AS_HINT.keys()}
+        used |= {"independent"} if any(fact.text == r"\perp" for fact in facts) else set()
+        for gap in self._gaps_of(group, words):
+            self.attributed[gap] |= used
         for fact in facts:
             scope.assume(fact, place)
-        return bool(facts or found - {"constant"} or "constant" in words)
+        return bool(facts or found - {"constant", "arbitrary"} or "constant" in words)
+
+    def _gaps_of(self, group: range, words: str) -> set[int]:
+        """The gaps that a description was drawn from. It runs on over sizes and values."""
+        marks = [int(number) for number in _MARK.findall(words)]
+        return {group[0], group[-1] + 1, *marks, *(m + 1 for m in marks)}
 
     def _subjects(self, k: int, scope: Scope) -> list[Node]:
         """What a formula is about: the names that it lists, or those left of its first sign."""
@@ -166,7 +196,7 @@ class Descriptions:
             # In "the mean of a random vector", the last words describe something else.
             yield (
                 re.split(r" (?:of|for|in|from|on) (?:the|an?|this|each) ", after, maxsplit=1)[0]
-                if "independent" not in after
+                if "independent" not in after and not phrases.DEPENDENCE.search(after)
                 else after
             )
 
@@ -182,21 +212,38 @@ class Descriptions:
                     return None
         return None
 
-    def _pairings(self, subjects: list[Node], words: str, scope: Scope) -> Iterator[Node]:
-        for name, pattern in phrases.PAIRINGS.items() if "⟦" in words else ():
+    def _pairings(
+        self, subjects: list[Node], everyone: list[Node], words: str, scope: Scope
+    ) -> Iterator[Node]:
+        named = [subject for subject in subjects if subject.kind in ("sym", "idx")]
+        for name, pattern in phrases.PAIRINGS.items():
             match = pattern.search(words)
-            syntax = match and self.syntax_of(int(match[1]))
-            values = self._subjects(int(match[1]), scope) if match and " " in name else []
-            values = values or (
-                [_read(syntax.args[0] if syntax.kind == "rel" else syntax, scope) or NOTHING]
-                if syntax
-                else []
-            )
-            for subject in subjects:
-                for value in values:
-                    if value is not NOTHING and subject.kind in ("sym", "idx"):
-                        scope.make_random(subject.text)
-                        yield _PAIRED[name](subject, value)
+            if match is None:
+                continue
+            scope.make_random(*(subject.text for subject in named))
+            values = [self._value(text, scope) for text in _VALUE.findall(match[1])]
+            if " " in name:
+                others = self._subjects(int(match[1][1:-1]), scope)
+                yield from (_PAIRED[name](subject, other) for subject in named for other in others)
+            elif match.group().startswith("covariance ") and "matrix" not in words and everyone[1:]:
+                if len(everyone) == 2 and everyone[1] in named and values[0]:
+                    yield rel(_moment("cov", *everyone), "=", values[0])
+            else:
+                # Several values are one each, in order.
+                each = values if len(values) == len(everyone) else values[:1] * len(everyone)
+                pairs = ((s, value) for s, value in zip(everyone, each) if s in named and value)
+                yield from (_PAIRED[name](subject, value) for subject, value in pairs)
+
+    def _value(self, text: str, scope: Scope) -> Node | None:
+        syntax = self.syntax_of(int(text[1:-1])) if text[0] == "⟦" else parsed(lex(text)).syntax
+        return syntax and _read(syntax.args[0] if syntax.kind == "rel" else syntax, scope)
+
+
+def _properties_in(words: str) -> set[str]:
+    if not phrases.DESCRIBES.search(words):
+        return set()
+    found = {name for name, pattern in phrases.PROPERTIES.items() if pattern.search(words)}
+    return found - {"binary"} if "sign" in found else found
 
 
 def _moment(kind: Kind, *bodies: Node) -> Node:
@@ -217,6 +264,11 @@ _SINGLE: dict[str, Callable[[Node], Node]] = {
     "idempotent": lambda x: rel(mul(x, x), "=", x),
     "orthogonal": lambda x: rel(mul(transpose(x), x), "=", sym("I")),
     "positive": lambda x: rel(x, ">", ZERO),
+    "skew": lambda x: rel(transpose(x), "=", neg(x)),
+    "unit": lambda x: rel(mul(transpose(x), x), "=", ONE),
+    "negative": lambda x: rel(x, "<", ZERO),
+    "non-positive": lambda x: rel(x, r"\le", ZERO),
+    "sign": lambda x: joined("or", (rel(x, "=", value) for value in (ONE, neg(ONE)))),
     "non-negative": lambda x: rel(x, r"\ge", ZERO),
     "non-zero": lambda x: rel(x, r"\ne", ZERO),
     "integer": is_integer,
@@ -224,8 +276,22 @@ _SINGLE: dict[str, Callable[[Node], Node]] = {
     "zero mean": lambda x: rel(_moment("expect", x), "=", ZERO),
     "unit variance": lambda x: rel(_moment("var", x), "=", ONE),
 }
-_OF_MATRICES = ("symmetric", "definite", "semidefinite", "idempotent", "orthogonal")
-_OF_NUMBERS = ("positive", "non-negative", "integer", "binary", "unit variance")
+# The hint that the same words would give.
+_AS_HINT = {
+    "definite": "symmetric", "semidefinite": "symmetric", "skew": "symmetric",
+    "symmetric": "commute", "non-negative": "positive", "unit": "orthogonal", "sign": "binary",
+}  # fmt: skip
+_OF_MATRICES = ("skew", "symmetric", "definite", "semidefinite", "idempotent", "orthogonal")
+_OF_NUMBERS = (
+    "negative",
+    "non-positive",
+    "sign",
+    "positive",
+    "non-negative",
+    "integer",
+    "binary",
+    "unit variance",
+)
 
 
 def _read(syntax: Node, scope: Scope) -> Node | None:
@@ -248,6 +314,7 @@ def _give_kinds(subjects: list[Node], found: set[str], size: Shape | None, scope
         "matrix": MATRIX,
         "row": ("1", "?"),
         "vector": VECTOR,
+        "unit": VECTOR,
         "scalar": SCALAR,
     }
     shape = size or next((shape for name, shape in shapes.items() if name in found), None)
@@ -267,6 +334,8 @@ def _give_kinds(subjects: list[Node], found: set[str], size: Shape | None, scope
             scope.make_random(name)
         elif "constant" in found:
             scope.make_constant(name)
+        if "rectangular" in found or (size and "1" not in size and size[0] != size[1]):
+            scope.rectangular.add(name)
         if "distributed" in found:
             scope.obscure.add(name)
         if "function" in found and name not in scope.context.functions and not shape:

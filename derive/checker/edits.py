@@ -78,28 +78,19 @@ def places(tree: Node, other: Node) -> list[Place]:
     """Every part, except those deep inside something copied unchanged from the other side."""
     copied = set(other.walk())
     found: list[Place] = []
-
-    def visit(node: Node, parent: str, rebuild: Rebuild, span: Span | None) -> None:
-        span = node.span or span
-        found.append(Place(node, parent, rebuild, span))
+    pending = [Place(tree, "", lambda new: new, tree.span)]
+    while pending:
+        found.append(place := pending.pop())
+        node, parent, rebuild, span = place
         if node in copied and size(node) > _COPIED and node.kind not in ("add", "neg", "mul"):
-            return
-        for k, arg in enumerate(node.args):
+            continue
+        for k, arg in reversed(list(enumerate(node.args))):
             if (k == 0 and node.kind in BINDERS) or (k == 1 and node.kind in ("deriv", "at")):
                 continue
-            role = (
-                "body"
-                if node.kind in ("fn", "list", *BINDERS) or (node.kind, k) == ("pow", 1)
-                else node.kind
-            )
-            visit(
-                arg,
-                "limit" if parent == "body" and node.kind == "list" else role,
-                _in_place(node, k, rebuild),
-                span,
-            )
-
-    visit(tree, "", lambda new: new, None)
+            is_body = node.kind in ("fn", "list", *BINDERS) or (node.kind, k) == ("pow", 1)
+            is_limit = parent == "body" and node.kind == "list"
+            role = "limit" if is_limit else "body" if is_body else node.kind
+            pending.append(Place(arg, role, _in_place(node, k, rebuild), arg.span or span))
     return sorted(found, key=lambda place: place.node in copied)
 
 

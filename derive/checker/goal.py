@@ -46,12 +46,17 @@ class Finding:
         return self.verdict in ("proved", "tested")
 
 
+def unless_granted(proviso: str) -> Finding:
+    return Finding("undecided", f"it holds if {proviso}, which the text does not say")
+
+
 class Licence(NamedTuple):
     """Leave to call a failing step wrong if one small edit repairs it."""
 
     if_closed: bool  # Also if nothing unseen could make it true.
     edits_left: bool = False  # The slip may be on the left.
     is_loose: bool = False  # The text warns that it drops terms or constants.
+    is_special_case: bool = False  # The text gives a reason in words that we do not follow.
     is_odd_one_out: bool = False  # The rows before and after it agree with each other.
 
 
@@ -66,6 +71,9 @@ class Goal:
     alternatives: tuple[Node, ...] = ()
     # What a proportionality, or an equality up to a constant, is a statement about.
     variables: tuple[Node, ...] = field(default=(), compare=False)
+    # For a reading other than the likeliest: see `reading.Reading`.
+    proviso: str = ""
+    is_strained: bool = False
 
     def with_sides(self, left: Node, right: Node) -> "Goal":
         return replace(self, left=left, right=right)

@@ -13,7 +13,7 @@ from derive.checker.solving import against_the_system, as_consequence, at_the_op
 from derive.checker.step import Step
 from derive.kernel.setting import ORDER
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, ZERO, sym
+from derive.notation.tree import MOMENTS, ZERO, Node, sym
 
 GIVEN = Finding("given", "it defines, assumes or imposes something")
 _PLAIN = ("sym", "idx", "call")
@@ -133,10 +133,18 @@ def _blamed(step: Step, inquiry: Inquiry, licence: Licence) -> Finding | None:
     if (
         step.is_quiet
         or step.sign in (r"\equiv", r"\ne")
-        or (step.sign == r"\approx" and is_symbolic)
+        or (step.sign == r"\approx" and (is_symbolic or not _shows_digits(inquiry.goal.right)))
     ):
         return None
-    return blame(inquiry, licence._replace(is_loose=step.is_loose))
+    licence = licence._replace(is_loose=step.is_loose, is_special_case=step.cue.gives_a_reason)
+    return blame(inquiry, licence)
+
+
+def _shows_digits(number: Node) -> bool:
+    """A fraction or a bare power of ten does not say how close it claims to be."""
+    while number.kind in ("neg", "mul"):
+        number = number.args[0]
+    return number.kind in ("num", "matrix")
 
 
 def _restated(inquiry: Inquiry) -> Finding | None:
@@ -149,7 +157,7 @@ def _restated(inquiry: Inquiry) -> Finding | None:
         return None
     start, end = sorted(known.sides.index(side) for side in (goal.left, goal.right))
     between = set(known.verdicts[start:end])
-    if between <= {"identity"}:
+    if between <= {"identity"} or known in scope.withdrawn:
         return None
     if between <= {"given"}:
         return Finding("given", f"it repeats {known.place}")

@@ -20,6 +20,7 @@ _ASSUMED = (*ORDER, *DEFINITE, r"\ne", r"\in", r"\perp", r"\sim")
 def learn(
     statement: Statement, chain: Chain, findings: list[Finding], scope: Scope, place: str
 ) -> None:
+    _note_inputs(statement, chain, scope)
     for side in chain.sides:
         if side.tree is not None:
             _note_usage(side.tree, scope)
@@ -42,6 +43,13 @@ def learn(
         if sign.text in (r"\in", r"\sim"):
             left = chain.sides[0] if statement.signs[0].text == "=" else left
         if (
+            sign.text == r"\sim"
+            and not k
+            and left.tree is not None
+            and left.tree.text in scope.laws
+        ):
+            scope.withdraw(left.tree.text)
+        if (
             sign.text in _ASSUMED
             and finding.verdict in ("given", "unread")
             and not (k and sign.text == statement.signs[k - 1].text == r"\sim")
@@ -50,6 +58,7 @@ def learn(
                 _assume(subject, sign.text, right, scope, place)
         if sign.text == r"\sim" and left.tree is not None:
             scope.obscure |= names_in(marks_of(left.tree))
+            scope.laws.add(left.tree.text)
             if left.tree.kind == "idx" and "i" in sign.style:
                 for fact in independent_draws(
                     left.tree, right.tree is not None and not right.tree.has("idx")
@@ -58,6 +67,14 @@ def learn(
     head = chain.sides[0].tree
     if head is not None and findings and statement.signs[0].text in ("=", ":="):
         _note_definition(head, statement, chain, scope)
+
+
+def _note_inputs(statement: Statement, chain: Chain, scope: Scope) -> None:
+    """An equation that is the first to mention a name defines it."""
+    trees, signs = chain.trees, [sign.text for sign in statement.signs]
+    is_equation = signs[:1] in (["="], [":="]) and len(trees) > 1
+    if is_equation and trees[0].kind in ("sym", "idx") and trees[0].text not in scope.seen:
+        scope.inputs[trees[0].text] = trees[1].names - trees[0].names
 
 
 def _note_usage(tree: Node, scope: Scope) -> None:

@@ -13,6 +13,7 @@ _OPERATIONS = frozenset({"deriv", "sum", "prod", "int", "limit", "at", "trace", 
 # Sizes of trees. A short formula is one edit away from too many others.
 _SHORT, _MEDIUM, _LONG = 5, 11, 15
 _RECENT = 6
+_JOINTS = ("add", "mul", "div")
 
 
 def licence_for(step: Step, inquiry: Inquiry) -> Licence | None:
@@ -104,7 +105,7 @@ def _for_identity(step: Step, inquiry: Inquiry) -> Licence | None:
     is_expansion = step.cue.lead == "concludes" and _asks_to_expand(goal.left)
     is_rich = is_expansion or goal.left.has(*_OPERATIONS, "transpose")
     is_law = is_worked_out(goal.left) or (is_rich and not inquiry.plain.unmatched)
-    if step.is_continued or (is_displayed and is_law):
+    if step.is_continued or (is_displayed and is_law) or _distributes(goal.left, goal.right):
         return Licence(if_closed=True, edits_left=True)
     is_long = size(goal.claim) >= _MEDIUM and goal.left.has("add")
     return Licence(if_closed=False, edits_left=True) if is_rich or is_long else None
@@ -116,6 +117,21 @@ def _asks_to_expand(left: Node) -> bool:
     if left.kind in ("pow", "fn", "div"):
         return left.args[0].kind in ("add", "mul", "div", "pow")
     return left.kind == "mul" and any(factor.kind == "add" for factor in left.args)
+
+
+def _distributes(left: Node, right: Node) -> bool:
+    """Whether a function of a sum or a product is set equal to that function of each part."""
+    position = 1 if left.kind == "div" else 0
+    if left.kind not in ("pow", "fn", "div") or right.kind not in _JOINTS:
+        return False
+    inner = left.args[position]
+    parts = _unsigned(inner) if inner.kind in _JOINTS and len(inner.names) > 1 else []
+    before, after = left.args[:position], left.args[position + 1 :]
+    return [left.with_args((*before, part, *after)) for part in parts] == _unsigned(right)
+
+
+def _unsigned(node: Node) -> list[Node]:
+    return [part.args[0] if part.kind == "neg" else part for part in node.args]
 
 
 def _outline(tree: Node) -> list[str]:

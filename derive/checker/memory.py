@@ -2,19 +2,21 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from derive.checker.conventions import densities
 from derive.meaning.context import Definition
 from derive.meaning.definitions import define
-from derive.meaning.names import IDENTITY, entry_template, family_of, without_index
+from derive.meaning.names import IDENTITY, entry_template, families_of, family_of, without_index
 from derive.notation.tree import MOMENTS, Node, rel, sym
 
 # What an expression is made of: names, and operations that an equation may give a value to.
-Marks = frozenset[str | Node]
+Mark = str | Node
+Marks = frozenset[Mark]
 
 _COMPOUND = frozenset({"sum", "prod", "int", "mean", "deriv", "at", "det", "trace", *MOMENTS})
 _RULES_PER_MARK = 3
@@ -46,10 +48,13 @@ class Rule(NamedTuple):
     is_partial: bool = False
 
 
+# A rule, with a label that orders it the same way under any hash seed.
+Offer = tuple[Rule, str]
 CUSTOM = Known([], "the usual definition", ["given"], number=-1)
 
 
-class Attempt(NamedTuple):
+@dataclass(eq=False)
+class Attempt:
     """Some earlier equations to substitute, and what the two sides are then made of."""
 
     rules: tuple[Rule, ...]
@@ -57,13 +62,9 @@ class Attempt(NamedTuple):
     right: Marks
     idle: int = 0  # How many of the rules change both sides alike.
 
-    @property
-    def unmatched(self) -> set[str]:
-        return self.new_on_right | _unpaired(names_in(self.left - self.right), self.right)
-
-    @property
-    def new_on_right(self) -> set[str]:
-        return _unpaired(names_in(self.right - self.left), self.left)
+    def __post_init__(self) -> None:
+        self.new_on_right = _unpaired(self.right, self.left)
+        self.unmatched = self.new_on_right | _unpaired(self.left, self.right)
 
     @property
     def definitions(self) -> tuple[Definition, ...]:
@@ -118,16 +119,14 @@ def _outside_limits(tree: Node) -> frozenset[str]:
     return frozenset(name for name in tree.names if uses[name] or "#" in name)
 
 
-def _unpaired(names: set[str], others: Marks) -> set[str]:
+def _unpaired(marks: Marks, others: Marks) -> set[str]:
+    return {m for m in marks - others if isinstance(m, str) and _partners(m).isdisjoint(others)}
+
+
+@lru_cache(maxsize=4096)
+def _partners(name: str) -> Marks:
     """A vector, its entries and one of them are alike, and a count may come from a sum's limit."""
-    return {
-        name
-        for name in names
-        if sym(name) not in others
-        and not family_of(name, others)
-        and without_index(name) not in others
-        and entry_template(name, 1) not in others
-    }
+    return frozenset((sym(name), without_index(name), entry_template(name, 1), *families_of(name)))
 
 
 def names_in(marks: Iterable[str | Node]) -> set[str]:
@@ -200,57 +199,32 @@ class Memory:
         self, left: Node, right: Node, without: Container[Known] = ()
     ) -> Iterator[Attempt]:
         """Sets of substitutions: none, and then those that make the sides most alike."""
-        nodes = [node for side in (left, right) for node in side.walk()]
-        whole = {node for node in nodes if node.args and node in self._rules}
-        start = Attempt(
-            (),
-            marks_of(left) | {n for n in whole if left.contains(n)},
-            marks_of(right) | {n for n in whole if right.contains(n)},
-        )
-        queue = [(0.0, 0, start)]
+        written = [set(side.walk()) for side in (left, right)]
+        wholes = [{n for n in nodes if n.args and n in self._rules} for nodes in written]
+        offers = cache(partial(self._offers, written[0] | written[1], without))
+        queue = [(0.0, 0, Attempt((), marks_of(left) | wholes[0], marks_of(right) | wholes[1]))]
         seen = {frozenset[Definition]()}
         while queue:
             attempt = heapq.heappop(queue)[2]
             yield attempt
             if len(attempt.rules) == _MOST_RULES:
                 continue
-            for mark, rule, age in self._applicable(attempt, nodes, without):
-                chosen = frozenset((*attempt.definitions, rule.definition))
+            before = frozenset(attempt.definitions)
+            for _, age, _, mark, rule in _applicable(attempt, offers):
+                chosen = before | {rule.definition}
                 if chosen not in seen:
                     seen.add(chosen)
                     longer = _applied(attempt, mark, rule)
                     heapq.heappush(queue, (_cost(longer, age), len(seen), longer))
 
-    def _applicable(
-        self, attempt: Attempt, nodes: list[Node], without: Container[Known]
-    ) -> list[tuple[str | Node, Rule, int]]:
-        used = {rule.definition.head for rule in attempt.rules}
-        undone = {rule.known for rule in attempt.rules} - {CUSTOM}
-        found = []
-        for mark in attempt.left | attempt.right:
-            rules = self._rules.get(mark) or self._of_family(mark)
-            if isinstance(mark, str) and mark[-1] == ")":
-                rules = [*(Rule(usual, CUSTOM) for usual in densities(mark)[::-1]), *rules]
-            usable = [
-                rule
-                for rule in reversed(rules[-4 * _RULES_PER_MARK :])
-                if rule.known not in without
-                and rule.known not in undone
-                and rule.definition.head not in used
-                # A name that stays on both sides is not meant to have its value put in.
-                and (marks_of(rule.definition.body) or mark not in attempt.left & attempt.right)
-            ]
-            usable.sort(key=lambda r: (r.definition.head not in nodes, not r.definition.parameters))
-            found += [(mark, rule, age) for age, rule in enumerate(usable[: _RULES_PER_MARK + 1])]
-        return sorted(
-            found,
-            key=lambda item: (
-                -item[1].known.number,
-                item[2],
-                repr(item[1].definition.head),
-                repr(item[0]),
-            ),
-        )
+    def _offers(self, written: set[Node], without: Container[Known], mark: Mark) -> list[Offer]:
+        """The rules for a mark: first those whose head is written in the step, and the latest."""
+        rules = self._rules.get(mark) or self._of_family(mark)
+        if isinstance(mark, str) and mark[-1] == ")":
+            rules = [*(Rule(usual, CUSTOM) for usual in densities(mark)[::-1]), *rules]
+        usable = [r for r in reversed(rules[-4 * _RULES_PER_MARK :]) if r.known not in without]
+        usable.sort(key=lambda r: (r.definition.head not in written, not r.definition.parameters))
+        return [(rule, f"{rule.definition.head!r} {mark!r}") for rule in usable]
 
     def _of_family(self, mark: str | Node) -> list[Rule]:
         family = family_of(mark, self._rules) if isinstance(mark, str) else None
@@ -295,6 +269,28 @@ class Memory:
                 else names_in(marks_of(known.equation))
             )
         return names
+
+
+def _applicable(
+    attempt: Attempt, offers: Callable[[Mark], list[Offer]]
+) -> list[tuple[int, int, str, Mark, Rule]]:
+    """The rules that may come next, each after its place in the order of trying."""
+    used = {rule.definition.head for rule in attempt.rules}
+    undone = {rule.known for rule in attempt.rules} - {CUSTOM}
+    shared = attempt.left & attempt.right
+    found = []
+    for mark in filter(offers, attempt.left | attempt.right):
+        usable = [
+            (rule, label)
+            for rule, label in offers(mark)
+            if rule.known not in undone
+            and rule.definition.head not in used
+            # A name that stays on both sides is not meant to have its value put in.
+            and (mark not in shared or marks_of(rule.definition.body))
+        ]
+        for age, (rule, label) in enumerate(usable[: _RULES_PER_MARK + 1]):
+            found.append((-rule.known.number, age, label, mark, rule))
+    return sorted(found, key=itemgetter(0, 1, 2))
 
 
 def _cost(attempt: Attempt, age: int) -> float:

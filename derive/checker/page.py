@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -11,6 +12,7 @@ from derive.checker.descriptions import Descriptions
 from derive.checker.directives import is_ignored
 from derive.checker.goal import Finding
 from derive.checker.learning import assume_written
+from derive.checker.memory import Known
 from derive.checker.occasion import Occasion
 from derive.checker.prose import Cue, Prose
 from derive.checker.reading import parsed
@@ -51,6 +53,10 @@ def _missing_macros(steps: list[CheckedStep]) -> Iterator[str]:
         )
 
 
+def _hints_in(words: str) -> set[str]:
+    return {hint for hint, pattern in phrases.HINTS.items() if words and pattern.search(words)}
+
+
 @dataclass
 class _Page:
     """What lasts from one notebook cell to the next."""
@@ -77,6 +83,8 @@ class _Page:
             self.argument = Argument(self.opening.copy())
         if is_heading:
             self.argument.scope.start_section()
+        if self.argument.scope.hypotheses and phrases.IN_GENERAL.search(gap):
+            self.argument.scope.drop_hypotheses()
         if phrases.PROOF.search(gap, starts_theorem.end() if starts_theorem else 0):
             self.part = ""
         elif self.part and phrases.CLAIMS.search(gap):
@@ -106,6 +114,7 @@ class _Sheet:
         self.descriptions = Descriptions(self.prose, self.syntax_of)
         self.directives = source.directives[::-1]
         self.definitions = source.definitions[::-1]
+        self.unhinted: list[int] = []  # Gaps that wait for the description of the next formula.
 
     def read(self) -> None:
         done: set[int] = set()
@@ -113,33 +122,51 @@ class _Sheet:
             self._read_prose(k, formula.start)
             for m in [*self.prose.explanations(k), k]:
                 if m not in done:
-                    self._read_formula(m, is_explanation=m != k)
+                    with self._under_any_if(m):
+                        self._read_formula(m, is_explanation=m != k)
                     done.add(m)
+            self._take_hints()
         self._read_prose(len(self.source.formulas), len(self.source.text))
+        self._take_hints()
+
+    @contextmanager
+    def _under_any_if(self, k: int) -> Iterator[None]:
+        """Note what a formula adds under an "if", since that does not last."""
+        scope = self.page.argument.scope
+        facts, count = list(scope.facts), len(scope.memory.knowns)
+        yield
+        added: list[Node | Known] = [
+            *(f for f in scope.facts if f not in facts),
+            *scope.memory.knowns[count:],
+        ]
+        if added and not self.source.formulas[k].is_displayed:
+            cue = self.prose.cue(k)
+            if cue.is_aside:
+                scope.withdrawn.update(added)
+            elif cue.is_hypothetical:
+                scope.hypotheses += added
 
     def _read_prose(self, k: int, end: int) -> None:
         gap = self.prose.gaps[k]
         if len(gap) > 3:
             self.page.read_prose(gap)
-            self._take_hints(k)
+            self.unhinted.append(k)
         while self.definitions and self.definitions[-1].span[0] < end:
             definition = self.definitions.pop()
             self.page.macros[definition.name] = definition.macro
         while self.directives and self.directives[-1].position < end:
             self._obey(self.directives.pop())
 
-    def _take_hints(self, k: int) -> None:
-        words = phrases.NEGATION.sub("", self.prose.words[k])
-        follows_subject = bool(
-            k
-            and self.prose.marks[k - 1][0] == "⟦"
-            and re.match(r" (?:are|be|is) (?:\w+ )?(?:indep|uncorr)", words)
-        )
-        self.page.argument.scope.hints.update(
-            hint
-            for hint, pattern in phrases.HINTS.items()
-            if pattern.search(words) and not (follows_subject and hint == "independent")
-        )
+    def _take_hints(self) -> None:
+        """A word that was found to describe some symbols grants nothing about the others."""
+        scope = self.page.argument.scope
+        for k in self.unhinted:
+            words = phrases.NEGATION.sub("", self.prose.words[k])
+            if phrases.ANY_HINT.search(words):
+                scope.old_hints |= _hints_in(" ".join(phrases.QUALIFIED.findall(words)))
+                granted = _hints_in(phrases.QUALIFIED.sub("", words))
+                scope.hints |= granted - self.descriptions.attributed[k]
+        self.unhinted.clear()
 
     def _obey(self, directive: Directive) -> None:
         line = self.source.line_of(directive.position)
@@ -178,6 +205,7 @@ class _Sheet:
             if len(tokens) == 1:
                 scope.seen.add(tokens[0].text)
                 return
+        self._take_hints()
         cue = self.prose.cue(k)
         is_result = not is_explanation and self._states_a_result(k, cue)
         for m, statement in enumerate(statements):

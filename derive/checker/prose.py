@@ -36,6 +36,22 @@ class Cue:
     def is_loose(self) -> bool:
         return bool(phrases.LOOSELY.search(f"{self.passage[-250:]} {self.after}"))
 
+    @property
+    def gives_a_reason(self) -> bool:
+        """Whether it opens with a reason that may be a fact about the symbols."""
+        reason = phrases.REASON.search(self.sentence)
+        return reason is not None and not phrases.ALGEBRA.search(reason.group())
+
+    @property
+    def is_hypothetical(self) -> bool:
+        return bool(phrases.HYPOTHESIS.search(self.sentence))
+
+    @property
+    def is_aside(self) -> bool:
+        """As in "when λ = 0 we recover least squares": no formula follows from the hypothesis."""
+        is_last = "⟦" not in self.after and "⟪" not in self.after
+        return is_last and self.lead == "imposes" and self.is_hypothetical
+
     @cached_property
     def is_solving(self) -> bool:
         return bool(phrases.SOLVING.search(self.passage))

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
+from typing import NamedTuple
 
 from derive.checker.scope import Scope
 from derive.errors import LimitError, NotationError
 from derive.meaning.context import MATRIX, SCALAR, Context
 from derive.meaning.definitions import expand, mean_by_convention
-from derive.meaning.guess import SIZES, guess_random, guess_shapes
-from derive.meaning.names import IDENTITY, is_capital
+from derive.meaning.guess import SIZES, guess_random, guess_shapes, is_usually_random
+from derive.meaning.names import IDENTITY, is_capital, shown
 from derive.meaning.reader import Survey
 from derive.meaning.resolve import readings
 from derive.meaning.shapes import ShapeError, shape_of
@@ -33,6 +34,13 @@ class Side:
         return (
             (self.tokens[0].start, max(token.end for token in self.tokens)) if self.tokens else None
         )
+
+
+class Reading(NamedTuple):
+    trees: list[Node]
+    context: Context
+    proviso: str = ""  # What it takes a letter for, in words.
+    is_strained: bool = False  # It may excuse a step, but not confirm one.
 
 
 def parsed(tokens: list[Token]) -> Side:
@@ -84,14 +92,15 @@ class Chain:
             except NotationError as error:
                 side.tree, side.error = None, error
 
-    def other_readings(self, sides: Sequence[Side]) -> Iterator[tuple[list[Node], Context]]:
+    def other_readings(self, sides: Sequence[Side]) -> Iterator[Reading]:
         """Other ways to read some sides, and to guess what their letters are."""
         syntax = [side.syntax for side in sides if side.syntax is not None]
         trees = [side.tree for side in sides if side.tree is not None]
-        declared = self.scope.context
+        names = _names_of(trees)
         for other in islice(readings(syntax, self.context, self.survey), 1, _MOST_READINGS):
-            yield other, _with_guesses(other, self.context, self.scope)
-        if not _fits(trees, self.context):
+            yield self._reread(other, trees, _with_guesses(other, self.context, self.scope))
+        declared = self.scope.context
+        if declared.shapes and not _fits(trees, self.context):
             # A general rule may be quoted in the letters that the page uses for something else.
             declared = replace(declared, shapes={})
         try:
@@ -99,36 +108,53 @@ class Chain:
         except NotationError:
             return
         context = _with_guesses([Node("rel", tuple(alone), "=")], declared, self.scope)
-        names = frozenset[str]().union(*(tree.names for tree in trees))
         if alone != trees or any(
             context.shapes.get(name) != self.context.shapes.get(name) for name in names
         ):
-            yield alone, context
-        if any(
-            tree.has("det", "trace") or "abs" in (node.text for node in tree.walk())
-            for tree in trees
-        ):
-            # A size that the page never states is probably the count that the formula mentions.
-            for count in sorted(names & SIZES - self.context.shapes.keys()):
-                sized = {
-                    name: (_sized(rows, count), _sized(columns, count))
-                    for name, (rows, columns) in self.context.shapes.items()
-                }
-                yield from (
-                    [(trees, replace(self.context, shapes=sized))]
-                    if sized != self.context.shapes
-                    else ()
-                )
-        lone = {
-            part.text
-            for tree in trees
-            for node in tree.walk()
-            if node.kind in MOMENTS
-            for part in node.args
-        }
-        for name in sorted(self.context.random & names - declared.random - lone):
-            if len(self.context.random & names) > 1:
-                yield trees, replace(self.context, random=self.context.random - {name})
+            yield self._reread(alone, trees, context)
+        yield from self._with_sizes(trees)
+        yield from self._with_constants(trees, declared)
+
+    def _reread(self, other: list[Node], trees: list[Node], context: Context) -> Reading:
+        """Taken for a factor, any g has E[g(X)] = g(E[X]), so that reading proves nothing."""
+        nodes = [node for tree in trees for node in tree.walk()]
+        heads = {node.text.partition("(")[0] for node in nodes if node.kind == "call"}
+        heads.update("E" for node in nodes if node.kind == "expect")
+        factors = sorted(heads & _names_of(other) - _names_of(self.trees))
+        if factors:
+            return Reading(other, context, f"{shown(factors[0])} is a factor, not a function", True)
+        return Reading(other, context)
+
+    def _with_sizes(self, trees: list[Node]) -> Iterator[Reading]:
+        """A size that the page never states is probably the count that the formula mentions."""
+        shapes = self.context.shapes
+        is_measured = any(
+            node.kind in ("det", "trace") or node.text == "abs" for t in trees for node in t.walk()
+        )
+        for count in sorted(_names_of(trees) & SIZES - shapes.keys()) if is_measured else ():
+            sized = {
+                name: (_sized(rows, count), _sized(columns, count))
+                for name, (rows, columns) in shapes.items()
+            }
+            if sized != shapes:
+                yield Reading(trees, replace(self.context, shapes=sized))
+
+    def _with_constants(self, trees: list[Node], declared: Context) -> Iterator[Reading]:
+        """A letter that we only guessed to be random may be a constant."""
+        random = self.context.random & _names_of(trees)
+        moments = (node for tree in trees for node in tree.walk() if node.kind in MOMENTS)
+        lone = {part.text for node in moments for part in node.args}
+        for name in sorted(random - declared.random - lone) if len(random) > 1 else ():
+            yield Reading(
+                trees,
+                replace(self.context, random=self.context.random - {name}),
+                f"{shown(name)} is a constant",
+                is_usually_random(name) and "1" in self.context.shapes.get(name, SCALAR),
+            )
+
+
+def _names_of(trees: list[Node]) -> frozenset[str]:
+    return frozenset[str]().union(*(tree.names for tree in trees))
 
 
 def _shifted_indices(sides: list[Side]) -> set[str]:
@@ -180,7 +206,7 @@ def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
     if context.definitions:
         with suppress(LimitError):
             every = [*trees, *(expand(tree, context.definitions) for tree in trees)]
-        context = _with_guesses(every, context, scope)
+        context = _with_guesses(every[-len(trees) :], context, scope)
     bars = unique(node for tree in every for node in tree.walk() if node.text.startswith(r"\bar"))
     means = [
         mean_by_convention(bar, every, context)

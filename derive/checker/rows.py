@@ -1,7 +1,7 @@
 """Undo a display's layout: brackets across rows, idle braces, and tables used for aligning."""
 
 from derive.notation import vocabulary as known
-from derive.notation.tidy import PROSE
+from derive.notation.tidy import PROSE, is_letter
 from derive.notation.tokens import Token
 
 _ROW = "\\\\"
@@ -27,6 +27,8 @@ def flattened(tokens: list[Token]) -> tuple[list[Token], bool]:
         tokens, in_system = _without_layout_table(_with_cases(tokens))
     if "," in texts:
         tokens = _with_thousands(tokens)
+    if r"\Delta" in texts:
+        tokens = _with_changes(tokens)
     return _balanced(_without_idle_braces(tokens) if "{" in texts else tokens), in_system
 
 
@@ -70,6 +72,18 @@ def _with_thousands(tokens: list[Token]) -> list[Token]:
                 kept[-2:] = [Token(head.text + token.text, head.start, token.end)]
                 continue
         kept.append(token)
+    return kept
+
+
+def _with_changes(tokens: list[Token]) -> list[Token]:
+    """Δx is one name. As a product it would cancel in Δy/Δx."""
+    kept: list[Token] = []
+    for k, token in enumerate(tokens):
+        is_script = k > 1 and tokens[k - 2].text in ("_", "^")
+        if kept and kept[-1].text == r"\Delta" and is_letter(token.text) and not is_script:
+            kept[-1] = Token(rf"\Delta{{{token.text}}}", kept[-1].start, token.end)
+        else:
+            kept.append(token)
     return kept
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from derive.checker.memory import Known, Memory, marks_of, names_in
-from derive.kernel.setting import MIRRORED, ORDER
+from derive.kernel.setting import MIRRORED, ORDER, is_symmetry
 from derive.meaning.context import Context, Shape
 from derive.notation.tree import MOMENTS, Node, rational, rel
 
@@ -28,6 +28,12 @@ class Scope:
     seen: set[str] = field(default_factory=set)
     mentioned: set[str] = field(default_factory=set)
     obscure: set[str] = field(default_factory=set)
+    laws: set[str] = field(default_factory=set)  # Names that were given a distribution.
+    rectangular: set[str] = field(default_factory=set)
+    inputs: dict[str, frozenset[str]] = field(default_factory=dict)  # What a name is defined by.
+    # What was said under an "if"; and what no longer confirms a step, though it may excuse one.
+    hypotheses: list[Node | Known] = field(default_factory=list)
+    withdrawn: set[Node | Known] = field(default_factory=set)
     section: int = 0
     old_shapes: Mapping[str, Shape] = field(default_factory=dict)
 
@@ -41,6 +47,21 @@ class Scope:
         self.old_hints |= self.hints
         self.old_shapes = self.context.shapes
         self.guessed_shapes, self.hints, self.obscure = {}, set(), set()
+        self.inputs = {}
+        self.drop_hypotheses()
+
+    def drop_hypotheses(self) -> None:
+        self.withdrawn.update(self.hypotheses)
+        self.hypotheses = []
+
+    def withdraw(self, name: str) -> None:
+        """The page starts afresh with a symbol. What is defined by way of it stays."""
+        self.withdrawn.update(fact for fact in self.facts if name in fact.names)
+        self.withdrawn.update(
+            known
+            for known in self.memory.knowns
+            if name in known.sides[0].names and known.sides[0].kind not in ("sym", "idx", "call")
+        )
 
     def is_declared_here(self, name: str) -> bool:
         return self.context.shapes.get(name) not in (None, self.old_shapes.get(name))
@@ -69,13 +90,16 @@ class Scope:
 
     def assume(self, fact: Node, place: str) -> None:
         """A new bound replaces one that it contradicts, as when a page moves to its next case."""
-        if fact.kind == "rel" and fact.text == "=" and not _is_symmetry(fact):
+        if fact.kind == "rel" and fact.text == "=" and not is_symmetry(fact):
             self.memory.add(Known(list(fact.args), place, ["given"], self.section))
             return
         if fact.text in ORDER and not fact.args[0].names:
             fact = rel(fact.args[1], MIRRORED[fact.text], fact.args[0])
+        if any(_supersedes(fact, old) and old.text != fact.text for old in self.facts):
+            self.withdraw(fact.args[0].text)
         self.facts = [old for old in self.facts[-_MOST_FACTS:] if not _supersedes(fact, old)]
         self.facts.append(fact)
+        self.withdrawn.discard(fact)
 
     def facts_about(self, trees: list[Node]) -> tuple[Node, ...]:
         if not self.facts:
@@ -92,13 +116,6 @@ class Scope:
                 for name in names_in(marks_of(fact.args[0] if fact.text == r"\in" else fact))
             )
         )
-
-
-def _is_symmetry(fact: Node) -> bool:
-    left, right = fact.args
-    return (left.kind == "transpose" and left.args[0] == right) or (
-        right.kind == "transpose" and right.args[0] == left
-    )
 
 
 def _supersedes(new: Node, old: Node) -> bool:

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 
+from derive.checker.assumptions import are_positive, is_plain_algebra
 from derive.checker.blame import blame
 from derive.checker.confirm import EFFORT, Inquiry
-from derive.checker.goal import Finding, Goal, Licence, both_signs
+from derive.checker.goal import Finding, Goal, Licence, both_signs, unless_granted
 from derive.checker.memory import Known, marks_of, names_in
 from derive.kernel.judge import judge
+from derive.kernel.setting import ORDER
 from derive.meaning.names import undecorated
+from derive.notation.latex import latex
 from derive.notation.tree import MOMENTS, ZERO, Node, joined, rel, size, substitute, symbols
 
 _LARGE = 14
@@ -93,12 +96,16 @@ def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding 
     inquiry.attempts = [
         a
         for a in inquiry.attempts
-        if len(a.new_on_right) <= premise.is_linked or a == inquiry.plain
+        if len(a.new_on_right) <= premise.is_linked or a is inquiry.plain
     ][:3]
     if not inquiry.attempts:
         return None
     is_near = is_argued and not inquiry.plain.new_on_right
-    found = inquiry.confirm(expects_identity=is_near) or _away_from_zero(inquiry)
+    found = inquiry.confirm_directly(expects_identity=is_near)
+    licence = None if is_quiet else _licence(inquiry, premise)
+    # Most equations that merely come after another have nothing to do with it.
+    if found is None and (is_argued or licence or not inquiry.plain.unmatched):
+        found = inquiry.confirm(expects_identity=False) or _away_from_zero(inquiry)
     if found is not None:
         return (
             _converse(inquiry, found, is_quiet)
@@ -109,7 +116,6 @@ def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding 
         return None
     if is_near and (partial := _some_roots(inquiry, premise)):
         return partial
-    licence = _licence(inquiry, premise)
     return blame(inquiry, licence) if licence else None
 
 
@@ -160,17 +166,20 @@ def _away_from_zero(inquiry: Inquiry) -> Finding | None:
     divided = [s for s in names if s.text not in attempt.right] or [
         s for s in names if s != goal.left
     ]
-    choices = [[rel(s, r"\ne", ZERO) for s in divided]] if len(names) > 1 else []
-    if (
-        len(names) > 1
-        and "any sign" not in inquiry.scope.hints
-        or "positive" in inquiry.scope.hints
-    ):
-        choices.append([rel(s, ">", ZERO) for s in names])
-    for facts in filter(None, choices):
-        found = inquiry.found(inquiry.holds_under(attempt, facts), attempt, facts=facts)
-        if found is not None:
-            return found
+    hints, are_several = inquiry.scope.hints, len(names) > 1
+    is_any_number = "any sign" in hints
+    is_usual = are_several and not is_any_number
+    # Multiplying an inequality, or taking a root, is just where a sign gets forgotten.
+    is_delicate = goal.sign in ORDER or is_plain_algebra(names)
+    choices = [([rel(s, r"\ne", ZERO) for s in divided], not is_any_number)] * are_several
+    if is_usual or hints & {"positive", "measured"}:
+        is_granted = are_positive(names, hints) or (is_usual and not is_delicate)
+        choices.append(([rel(s, ">", ZERO) for s in names], is_granted))
+    for facts, is_granted in choices:
+        if facts and (verdict := inquiry.holds_under(attempt, facts)):
+            if is_granted:
+                return inquiry.found(verdict, attempt, facts=facts)
+            return unless_granted(" and ".join(map(latex, facts)))
     return None
 
 
@@ -181,7 +190,8 @@ def _backwards(inquiry: Inquiry) -> Node:
 
 def _has_one_unknown(inquiry: Inquiry) -> bool:
     names = names_in(inquiry.plain.left | inquiry.plain.right)
-    return len(names) == 1 and "(" not in min(names) and "positive" not in inquiry.scope.hints
+    is_signed = inquiry.scope.hints & {"positive", "measured"}
+    return len(names) == 1 and "(" not in min(names) and not is_signed
 
 
 def _converse(inquiry: Inquiry, forwards: Finding, is_quiet: bool) -> Finding:
@@ -190,7 +200,9 @@ def _converse(inquiry: Inquiry, forwards: Finding, is_quiet: bool) -> Finding:
         inquiry.attempts[0] if definitions and forwards.conditions else inquiry.plain
     )
     verdict = judge(
-        _backwards(inquiry), context.assuming(*(c for c in forwards.conditions if c.text != "="))
+        _backwards(inquiry),
+        context.assuming(*(c for c in forwards.conditions if c.text != "=")),
+        4 * EFFORT,
     )
     if verdict.confirmed:
         return forwards
@@ -209,11 +221,18 @@ def _converse(inquiry: Inquiry, forwards: Finding, is_quiet: bool) -> Finding:
     )
 
 
+def _is_the_positive_root(inquiry: Inquiry) -> bool:
+    """A radius r or an output Q is taken to be positive without a word, as an x is not."""
+    names = symbols(inquiry.goal.conclusion)
+    facts = [rel(name, ">", ZERO) for name in names]
+    return not is_plain_algebra(names) and inquiry.holds_under(inquiry.plain, facts) is not None
+
+
 def _some_roots(inquiry: Inquiry, premise: Premise) -> Finding | None:
     """A row that solves the one before, but is not its only solution."""
     if (
         inquiry.goal.sign != "="
-        or not judge(_backwards(inquiry), inquiry.context_of(inquiry.plain)).confirmed
+        or not judge(_backwards(inquiry), inquiry.context_of(inquiry.plain), EFFORT).confirmed
     ):
         return None
     verdict = inquiry.verdict_of(inquiry.plain)
@@ -223,6 +242,7 @@ def _some_roots(inquiry: Inquiry, premise: Premise) -> Finding | None:
         and verdict.counterexample
         and _has_one_unknown(inquiry)
         and is_whole_answer
+        and not _is_the_positive_root(inquiry)
     ):
         message = "it loses a solution of the equation before"
         return Finding("wrong", message, counterexample=verdict.counterexample())

@@ -9,7 +9,9 @@ from derive.checker.prose import Cue
 from derive.checker.reading import Chain, Side
 from derive.checker.rows import SUPPLIED
 from derive.checker.solving import Premise
+from derive.meaning.names import letter_of
 from derive.notation.tree import Node, call, symbols
+from derive.notation.vocabulary import GREEK
 
 
 @dataclass
@@ -50,13 +52,17 @@ class Step:
         """The claim in each plausible reading, the likeliest first."""
         assert self.left.tree is not None and self.right.tree is not None
         yield (goal := self._goal(self.left.tree, self.right.tree))
-        if goal.is_up_to_a_constant and goal.variables:
+        if goal.is_up_to_a_constant and goal.variables and all(map(_is_data, goal.variables)):
             # A likelihood is a function of what stands after its bar.
             rest = (s for s in symbols(self.chain.trees[0]) if s not in goal.variables)
             if others := tuple(s for s in rest if s.text in goal.right.names):
                 yield replace(goal, variables=others)
-        for (left, right), context in self.chain.other_readings([self.left, self.right]):
-            yield replace(self._goal(left, right), context=context)
+        for trees, context, proviso, is_strained in self.chain.other_readings(
+            [self.left, self.right]
+        ):
+            yield replace(
+                self._goal(*trees), context=context, proviso=proviso, is_strained=is_strained
+            )
 
     def _goal(self, left: Node, right: Node) -> Goal:
         left = law_of(left) if self.states_law else left
@@ -66,6 +72,11 @@ class Step:
 
 def law_of(variable: Node) -> Node:
     return call(r"\mathrm{law}", variable)
+
+
+def _is_data(variable: Node) -> bool:
+    """Parameters are Greek letters, or weights."""
+    return letter_of(variable.text) not in (*GREEK, "w", "W")
 
 
 def _variables(head: Node) -> tuple[Node, ...]:

@@ -14,7 +14,7 @@ from derive.kernel.probe import Probe
 from derive.kernel.setting import ORDER
 from derive.kernel.verdict import Verdict
 from derive.meaning.context import Context
-from derive.meaning.guess import SIZES
+from derive.meaning.guess import SIZES, is_usually_random
 from derive.meaning.names import is_capital, is_word, letter_of, undecorated, without_index
 from derive.notation.tree import MOMENTS, Node, factors, summands, symbols
 
@@ -107,9 +107,13 @@ class Suspect:
         unexplained = self.new - {stray.text} if stray else self.new
         if stray and stray.text in self.marks.left and len(unexplained) == 1:
             unexplained = unexplained - {symbol.text for symbol in self.meant_by(stray)}
-        if unexplained or not all(map(self._is_dependable, rules)):
+        if (
+            unexplained
+            or self._takes_moment_as_function
+            or not all(map(self._is_dependable, rules))
+        ):
             return False
-        if any(map(self._is_misread, self.nodes)):
+        if any(map(self._is_misread, self.nodes)) or self._may_be_a_special_case:
             return False
         if _sums_implicitly(goal.left, goal.right) or _sums_implicitly(goal.right, goal.left):
             return False
@@ -117,7 +121,25 @@ class Suspect:
             return all(self.sides[0].contains(n) for n in self.sides[1].walk() if n.kind == "call")
         return goal.sign not in ORDER or not any(map(self._is_opaque, self._names))
 
+    @property
+    def _takes_moment_as_function(self) -> bool:
+        """Var(p) = p(1 − p) gives the variance as a function of p."""
+        left, right = self.goal.left, self.goal.right
+        argument = left.args[0].text if left.kind in MOMENTS and not right.has(*MOMENTS) else ""
+        declared = self.scope.constants | self.scope.context.random
+        return argument in right.names - declared and not is_usually_random(argument)
+
+    @property
+    def _may_be_a_special_case(self) -> bool:
+        """As in "with equal variances": a symbol vanishes, after a reason that we cannot use."""
+        if not self.licence.is_special_case or self.goal.left.has("deriv", "int", "at", "limit"):
+            return False
+        pairs = (self.sides, (self.goal.left, self.goal.right))
+        return any(_quantities(before) - _quantities(after) for before, after in pairs)
+
     def _is_dependable(self, rule: Rule) -> bool:
+        if rule.known in self.scope.withdrawn:
+            return False
         if rule.is_partial or (rule.known.is_conditional and self.goal.claim.has("int")):
             return False
         # In p(y | σ²) and p(y | τ), the letter chooses the function.
@@ -130,12 +152,16 @@ class Suspect:
         """An operation with nothing to act on shows that we have missed a dependence."""
         if node.kind == "limit":
             return not node.args[0].names & node.args[2].names
+        if node.kind == "const":
+            return node.text == r"\pi" and node.text in self.scope.mentioned and not self._names
         if node.kind in MOMENTS:
             return bool(self.attempt.rules) and not node.names & self.context.random
         if node.kind == "deriv" and node.args[1].kind == "idx" and _sums_implicitly(*node.args):
             return True
-        if node.kind == "deriv" and self.attempt.rules:
+        if node.kind == "deriv":
             body, variable = (part.names for part in node.args)
+            if not self.attempt.rules:
+                return not body & variable and any(undecorated(name) != name for name in body)
             is_idle = not body & variable
             return is_idle or any(
                 self.scope.memory.depends(name, variable) for name in body - variable
@@ -208,6 +234,11 @@ def _is_statistic(name: str) -> bool:
     return (
         is_decorated or is_word(name) or name in _SELECTORS or bool(_OF_A_VARIABLE.fullmatch(name))
     )
+
+
+def _quantities(side: Node) -> set[Node]:
+    """Its symbols, less counts and those under a sum, whose index may be renamed."""
+    return {s for s in symbols(side) if s.names <= side.names and s.text in marks_of(side)}
 
 
 def _is_block_matrix(node: Node) -> bool:

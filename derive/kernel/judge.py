@@ -5,6 +5,7 @@ that satisfies the context, or shapes that cannot fit. If the two ways disagree,
 and the claim is `undecided`.
 """
 
+from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 
@@ -28,7 +29,6 @@ _DISAGREEMENT = Verdict("undecided", note="our two checks disagree; please repor
 _SPECIAL = "it held on every instance tried, but those are special"
 NO_INSTANCE = "we found no instance on which it is defined and the facts hold"
 NO_VERDICT = (ShapeError, LimitError, Unsupported, RecursionError)
-_PIECES = frozenset({"abs", "sqrt", "max", "min", "floor", "ceil", "arcsin", "arccos", "arctan"})
 
 
 def judge(claim: Node, context: Context, effort: float = 1) -> Verdict:
@@ -61,7 +61,8 @@ def proves(claim: Node, context: Context, within_domain: bool = True, effort: fl
     """Whether the normal form alone shows a relation: quick advice, never a verdict."""
     try:
         setting = Setting(claim, context, effort)
-        return Prover(setting, within_domain).proves(setting.claim)
+        with closing(Prover(setting, within_domain)) as prover:
+            return prover.proves(setting.claim)
     except NO_VERDICT:
         return False
 
@@ -88,7 +89,8 @@ def _judge(setting: Setting) -> Verdict:
     first = _first_instances(setting)
     failure = next((instance for instance, held in first if not held), None)
     try:
-        is_proved, obstacle = Prover(setting).proves(setting.claim), None
+        with closing(Prover(setting)) as prover:
+            is_proved, obstacle = prover.proves(setting.claim), None
     except (Unsupported, LimitError, RecursionError) as error:
         is_proved, obstacle = False, error
     if failure is not None and not failure.is_model:
@@ -109,11 +111,10 @@ def _judge(setting: Setting) -> Verdict:
 
 
 def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
-    # Where no sign or fact plays a part, one random point separates two different formulas.
-    is_smooth = setting.claim.text == "=" and not (setting.equations or setting.kinds & _PIECES)
     found = []
     for instance, held in islice(
-        trials.trials(setting, 12 if setting.equations else 24), 1 if is_smooth else _BESIDE_PROOF
+        trials.trials(setting, 12 if setting.equations else 24),
+        1 if setting.is_smooth else _BESIDE_PROOF,
     ):
         found.append((instance, held))
         if not held or not instance.cells:
@@ -123,7 +124,7 @@ def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:
 
 def _instances_needed(setting: Setting) -> int:
     is_equality = setting.claim.text == "=" or setting.claim.kind == "or"
-    has_pieces = not is_equality or setting.kinds & _PIECES or setting.inequalities
+    has_pieces = not is_equality or setting.has_pieces or setting.inequalities
     return (
         _PIECEWISE if has_pieces and not setting.equations and not setting.has_matrices else _SMOOTH
     )
@@ -197,4 +198,5 @@ def _conditions(setting: Setting) -> tuple[Node, ...]:
         except (Unsupported, LimitError):
             return False
 
-    return tuple(condition for condition in setting.domain if not is_known(condition))
+    with closing(prover):
+        return tuple(condition for condition in setting.domain if not is_known(condition))

@@ -1,17 +1,18 @@
 """A glance at a claim on one instance. It is advice on where to look, never a verdict."""
 
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from derive.kernel.concrete import trials
 from derive.kernel.concrete.evaluate import Scope
 from derive.kernel.concrete.fitting import holds
-from derive.kernel.concrete.instance import Arithmetic, Instance
+from derive.kernel.concrete.instance import Instance
 from derive.kernel.concrete.matrices import entries
 from derive.kernel.concrete.numbers import is_exact, plain
 from derive.kernel.judge import NO_VERDICT, is_computable, parts_of
 from derive.kernel.setting import Setting
 from derive.meaning.context import Context
-from derive.notation.tree import Node, sub
+from derive.notation.tree import ZERO, Node, sub
 
 _TRIES = 6
 
@@ -24,14 +25,17 @@ class Probe:
     ) -> None:
         self.failure: Instance | None = None
         self.obstacle = ""
+        self._success: Instance | None = None
         if claim.kind == "implies":
             premise, claim = claim.args
             context = context.assuming(
                 *parts_of(premise.args[0] if premise.kind == "or" else premise)
             )
         try:
-            setting = Setting(parts_of(claim)[0], context, effort)
-            self.failure = _failure(setting, is_exact)
+            for instance, held in _trials(Setting(parts_of(claim)[0], context, effort), is_exact):
+                self.failure, self._success = (None, instance) if held else (instance, None)
+                if not (held and is_exact):
+                    break
         except NO_VERDICT as error:
             self.obstacle = str(error) or "it passes the limit on nesting"
 
@@ -41,6 +45,30 @@ class Probe:
         if self.failure is None:
             return bool(self.obstacle)
         return not (self.failure.is_model and is_computable(self.failure.setting))
+
+    @property
+    def is_promising(self) -> bool:
+        """Whether it is worth judging. The first glance was at positive numbers only."""
+        if self._success is None:
+            return self.failure is not None and not self.is_hopeless
+        setting = self._success.setting
+        try:
+            others = trials.trials(setting, 0 if setting.is_smooth else 3, trials.SIGNED, "float")
+            return all(held or instance.is_model for instance, held in others)
+        except NO_VERDICT:
+            return False
+
+    def fails_despite(self, facts: Iterable[Node]) -> bool:
+        """Whether the instance on which it failed has positive all that these facts ask to be."""
+        if self.failure is None or not self.is_hopeless:
+            return False
+        cells = self.failure.cells
+        return all(
+            fact.text in (">", r"\ne")
+            and fact.args[1] == ZERO
+            and all(value > 0 for (name, _, _), value in cells.items() if name == fact.args[0].text)
+            for fact in facts
+        )
 
     def fits(self, claim: Node) -> bool:
         """Whether another claim about the same symbols holds where this one failed."""
@@ -66,14 +94,9 @@ class Probe:
         return Scope(self.failure, {}, None)
 
 
-def _failure(setting: Setting, is_exact: bool) -> Instance | None:
-    arithmetic: Arithmetic = (
-        "float" if not is_exact else "quadrature" if is_computable(setting) else "exact"
-    )
-    styles = {"quadrature": trials.GENTLE, "exact": trials.VARIED, "float": trials.GLANCING}
-    for instance, held in trials.trials(
-        setting, 4 * _TRIES if is_exact else _TRIES, styles[arithmetic], arithmetic
-    ):
-        if not held or not is_exact:
-            return None if held else instance
-    return None
+def _trials(setting: Setting, is_exact: bool) -> Iterator[tuple[Instance, bool]]:
+    if not is_exact:
+        return trials.trials(setting, _TRIES, trials.GLANCING, "float")
+    if is_computable(setting):
+        return trials.trials(setting, 4 * _TRIES, trials.GENTLE, "quadrature")
+    return trials.trials(setting, 4 * _TRIES)

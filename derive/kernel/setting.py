@@ -13,6 +13,15 @@ MIRRORED = {
 }  # fmt: skip
 ORDER = ("<", ">", r"\le", r"\ge")
 DEFINITE = (r"\succ", r"\succeq", r"\prec", r"\preceq")
+_PIECES = frozenset({"abs", "sqrt", "max", "min", "floor", "ceil", "arcsin", "arccos", "arctan"})
+
+
+def is_symmetry(fact: Node) -> bool:
+    """Whether a fact says that a matrix equals its own transpose."""
+    return fact.text == "=" and any(
+        side.kind == "transpose" and side.args[0] == other and bool(other.text)
+        for side, other in (fact.args, fact.args[::-1])
+    )
 
 
 class Setting:
@@ -80,10 +89,8 @@ class Setting:
                     self.shapes.make_square(left.text)
             elif fact.text != "=":
                 self.inequalities.append(fact)
-            elif left.args[:1] == (right,) and left.kind == "transpose" and right.text:
-                self.symmetric.add(right.text)
-            elif right.args[:1] == (left,) and right.kind == "transpose" and left.text:
-                self.symmetric.add(left.text)
+            elif is_symmetry(fact):
+                self.symmetric.add(left.text or right.text)
             else:
                 self.equations.append(fact)
 
@@ -129,6 +136,15 @@ class Setting:
         self.counts -= set(self.ranges)
         self.indices = (self.indices | set(self.ranges)) - self.counts
         self.integers |= self.counts | self.indices | self.naturals
+
+    @property
+    def has_pieces(self) -> bool:
+        return not _PIECES.isdisjoint(self.kinds)
+
+    @property
+    def is_smooth(self) -> bool:
+        """Where no sign or fact plays a part, one random point separates two different formulas."""
+        return self.claim.text == "=" and not (self.equations or self.has_pieces)
 
     @cached_property
     def entries(self) -> dict[str, str]:

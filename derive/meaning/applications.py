@@ -119,6 +119,7 @@ def _function(reader: Reader, item: Node, rest: list[Node]) -> Node:
         name in ("log", "trace", "det")
         and rest[1:]
         and not starts_operator(rest[1])
+        and not _is_simple(group.args[0])
         and reader.choose("long argument", False)
     ):
         args = [reader.read_all(rest)]
@@ -305,9 +306,10 @@ def _is_call(reader: Reader, head: Node, group: Node, primed: bool, upper: Node)
     if upper.kind == "num" and not _is_simple(inner):
         return False
     if (
-        name == r"\Gamma"
+        name in (r"\Gamma", r"\Delta")
+        and name not in reader.context.variables
         or name.startswith((r"\mathcal", r"\mathbb", r"\mathrm"))
-        and name != r"\mathrm{e}"
+        and name not in (r"\mathrm{e}", *reader.context.variables)
     ):
         return True
     if _is_simple(inner):

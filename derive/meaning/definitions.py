@@ -1,7 +1,7 @@
 """Replace defined names by what they stand for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from derive import limits
 from derive.errors import LimitError
@@ -156,7 +156,7 @@ def with_dependence(trees: list[Node]) -> list[Node]:
     """Writing dy/dx says that y is a function of x, so make it one."""
     depends: dict[Node, list[Node]] = {}
     for tree in trees:
-        for node in tree.walk():
+        for node in tree.walk() if tree.has("deriv") else ():
             if (
                 node.kind == "deriv"
                 and node.args[0].kind == "sym"
@@ -173,10 +173,11 @@ def with_dependence(trees: list[Node]) -> list[Node]:
     if len(changes) < len(depends):
         raise LimitError("we cannot yet follow a chain of implicit dependences")
 
-    def replaced(node: Node) -> Node:
-        return changes.get(node) or node.map(replaced)
+    return [_replaced(tree, changes) for tree in trees] if changes else trees
 
-    return [replaced(tree) for tree in trees] if changes else trees
+
+def _replaced(node: Node, changes: Mapping[Node, Node]) -> Node:
+    return changes.get(node) or node.map(lambda arg: _replaced(arg, changes))
 
 
 def mean_by_convention(barred: Node, trees: Sequence[Node], context: Context) -> Definition | None:
@@ -194,6 +195,8 @@ def mean_by_convention(barred: Node, trees: Sequence[Node], context: Context) ->
     over = ranges.get(index.text) if index else None
     if index is None or over is None or over.kind != "list" or over.args[0] != ONE:
         return None
+    if over.args[1].kind == "add":
+        return None  # A sum that stops at n - 1 leaves out a member.
     term = substitute(
         body, {letter: member.with_args([index]) for letter, member in members.items()}
     )

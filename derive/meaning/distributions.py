@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from derive.meaning.context import Context
 from derive.meaning.resolve import read
-from derive.notation.tree import NOTHING, ZERO, Node, rel, substitute, sym
+from derive.notation.tree import NOTHING, ZERO, Node, power, rel, substitute, sym
 
 
 class Law(NamedTuple):
@@ -45,6 +45,8 @@ def consequences(variable: Node, distribution: Node) -> list[Node]:
         )
     if law.arity != len(parameters):
         return []
+    if law is _BY_NAME["N"] and parameters[1].text.partition("_")[0] == r"\sigma":
+        parameters = (parameters[0], power(parameters[1], 2))
     values = dict(zip(map(sym, "ab"), parameters, strict=False))
     mean, variance = Node("expect", (variable, NOTHING)), Node("var", (variable, NOTHING))
     moments = [

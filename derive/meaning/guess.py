@@ -258,6 +258,14 @@ def _plain_names(node: Node) -> set[str]:
     return set()
 
 
+def is_noise(name: str) -> bool:
+    return letter_of(name) in ("e", "u", r"\eta", r"\xi", *_NOISE)
+
+
+def is_usually_random(name: str) -> bool:
+    return letter_of(name) in (*"XYZUVW", *_NOISE) or name.startswith(r"\hat")
+
+
 def guess_random(
     trees: Sequence[Node], declared: Iterable[str] = (), constant: Iterable[str] = ()
 ) -> frozenset[str]:
@@ -287,7 +295,7 @@ def guess_random(
         lone = body.args[0] if body.kind == "pow" else body
         for symbol in symbols(body):
             name = symbol.text
-            usual = letter_of(name) in (*"XYZUVW", *_NOISE) or name.startswith(r"\hat")
+            usual = is_usually_random(name)
             pulled_out = name in outside and not usual
             if (
                 name not in fixed

@@ -4,10 +4,11 @@ import re
 from collections.abc import Container
 from functools import lru_cache
 
+from derive.notation.latex import latex
 from derive.notation.tree import Node, sym
 
 _SCRIPTED = re.compile(r"(.+?(?:_\{|\^\{\())([\w,#]+)(\)?\}(?:\^.*|'+)?)")
-_LETTER = re.compile(r"(?:\\[a-z]+\{)*(\\?[A-Za-z0-9]+)")
+_LETTER = re.compile(r"(?:\\[A-Za-z]+\{)*(\\?[A-Za-z0-9]+)")
 _ACCENTED = re.compile(r"\\(?:hat|tilde|bar)\{((?:[^{}]|\{[^{}]*\})*)\}")
 IDENTITY = re.compile(r"(?:I|\\math(?:bf|bb|rm)\{I\})(?:_\{(.*)\})?")
 ONES = re.compile(r"\\math(?:bf|bb)\{1\}(?:_\{(.*)\})?|1_\{(.*)\}")
@@ -25,6 +26,7 @@ def stem_of(name: str) -> str:
     return re.split(r"[_^']", name, maxsplit=1)[0]
 
 
+@lru_cache(maxsize=4096)
 def is_capital(name: str) -> bool:
     letter = letter_of(name).lstrip("\\")
     return letter[:1].isupper() and not is_word(name)
@@ -48,10 +50,16 @@ def accented(node: Node, accent: str) -> Node:
     return Node(node.kind, node.args, f"{accent}{{{stem}}}{node.text[len(stem) :]}", node.style)
 
 
+@lru_cache(maxsize=4096)
 def without_index(name: str) -> str:
     """The name of a family as a whole: `x` for `x_i` and `x^{(i)}`, `x_1` for `x_{i1}`."""
     name = re.sub(r"#,?|,#", "", name)
     return name.replace("_{}", "").replace("^{()}", "")
+
+
+def shown(name: str) -> str:
+    """A name as a message gives it."""
+    return latex(sym(without_index(name)))
 
 
 def entry_template(name: str, indices: int) -> str:
@@ -59,9 +67,17 @@ def entry_template(name: str, indices: int) -> str:
     return f"{name}_{{{','.join('#' * indices)}}}"
 
 
+def families_of(name: str) -> list[str]:
+    """Every family that a name is written like a member of."""
+    return [template for template, _ in _generalisations(name)]
+
+
 def family_of(name: str, families: Container[object]) -> str | None:
     """The one of the families that a name is written like a member of."""
-    return next((template for template, _ in _generalisations(name) if template in families), None)
+    for template, _ in _generalisations(name):
+        if template in families:
+            return template
+    return None
 
 
 def as_member(node: Node, families: Container[str]) -> Node | None:
@@ -98,6 +114,8 @@ def link(trees: list[Node]) -> list[Node]:
     if not families:
         return trees
     members = {name for name in names if family_of(name, families)}
+    if not members:
+        return trees
 
     def linked(node: Node) -> Node:
         if members.isdisjoint(node.names):

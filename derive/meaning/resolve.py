@@ -100,6 +100,8 @@ def _product(reader: Reader, syntax: Node) -> Node:
             found += _factors(reader, item, items)
         elif not found or (not items and item.text not in _TIMES):
             raise NotationError(f"{item.text} needs something on each side", item.span)
+        elif item.text == "*" and items and is_operator(items[0], "*"):
+            raise NotationError("** is typeset as two stars; a power is written with ^", item.span)
         elif item.text in _SLASHES:
             found = [div(mul(*found), _divisor(reader, found[-1], items))]
         elif item.text not in _TIMES:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import chain
-from operator import attrgetter, is_
-from typing import Literal
+from operator import is_
+from typing import Literal, get_args
 
 Span = tuple[int, int]
 
@@ -36,7 +36,7 @@ MOMENTS = frozenset({"expect", "var", "cov"})
 class Node:
     """One node. `style` (the author's spelling) and `span` stay out of equality."""
 
-    __slots__ = ("_hash", "_names", "_nodes", "args", "kind", "span", "style", "text")
+    __slots__ = ("_hash", "_kinds", "_names", "_nodes", "args", "kind", "span", "style", "text")
 
     def __init__(
         self,
@@ -52,6 +52,7 @@ class Node:
         self.style = style
         self.span = span
         self._hash = 0
+        self._kinds: frozenset[str] | None = None
         self._names: frozenset[str] | None = None
         self._nodes: list[Node] | None = None
 
@@ -87,7 +88,8 @@ class Node:
             else:
                 names = frozenset((self.text,)) if kind == "idx" else frozenset()
                 for arg in args:
-                    names |= arg.names
+                    inner = arg.names if arg._names is None else arg._names
+                    names = names | inner if names else inner
             self._names = names
         return self._names
 
@@ -99,7 +101,7 @@ class Node:
 
     def map(self, change: Callable[[Node], Node]) -> Node:
         """This node with each argument changed; the same object if none was."""
-        args = tuple([change(arg) for arg in self.args])
+        args = tuple(map(change, self.args))
         if all(map(is_, args, self.args)):
             return self
         return Node(self.kind, args, self.text, self.style, self.span)
@@ -120,15 +122,27 @@ class Node:
                     stack += node.args[::-1]
         return chain((self,), self._nodes)
 
+    @property
+    def kinds(self) -> frozenset[str]:
+        """The kinds of all its nodes."""
+        if self._kinds is None:
+            kinds = _ALONE[self.kind]
+            for arg in self.args:
+                inner = arg._kinds or arg.kinds
+                if not inner <= kinds:
+                    kinds |= inner
+            self._kinds = kinds
+        return self._kinds
+
     def has(self, *kinds: str) -> bool:
-        return not set(kinds).isdisjoint(map(_KIND, self.walk()))
+        return not (self._kinds or self.kinds).isdisjoint(kinds)
 
     def contains(self, part: Node) -> bool:
         kind = part.kind
-        return part in [node for node in self.walk() if node.kind == kind]
+        return kind in self.kinds and part in [node for node in self.walk() if node.kind == kind]
 
 
-_KIND = attrgetter("kind")
+_ALONE = {kind: frozenset((kind,)) for kind in get_args(Kind)}
 
 
 def sym(name: str) -> Node:

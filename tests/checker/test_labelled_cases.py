@@ -33,3 +33,13 @@ def test_a_document_gets_its_label(case):
     if case["expect"] == "right":
         assert {step.verdict for step in report.steps} - {"given", "tested"} <= {"proved"}
         assert any(step.verdict != "given" for step in report.steps)
+
+
+@pytest.mark.parametrize("trap", rows("traps.jsonl"), ids=lambda trap: trap["id"])
+def test_a_misleading_page_gets_no_false_pass_and_no_false_alarm(trap):
+    report = check_source(trap["text"], FORMATS[trap["suffix"]])
+    if trap["is_true"]:
+        assert not report.wrong
+    else:
+        faulty = [step for step in report.steps if step.line in trap["lines"]][-1]
+        assert report.wrong or faulty.verdict not in ("proved", "tested")

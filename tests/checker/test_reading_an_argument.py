@@ -178,3 +178,39 @@ def test_a_gradient_of_a_function_given_by_its_entries_is_no_slip():
         r"Let $f(\mathbf{x}) = x_1^2 + 2x_2^2$. Then $$\nabla f(\mathbf{x}) = [2x_1, 4x_2]^\top$$"
     )
     assert "wrong" not in verdicts(text)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"E[g(X)] = g(E[X])",
+        r"G(0) + 1 = F(0) + 1",
+        r"\operatorname{Var}(X + Y) = \operatorname{Var}(X)",
+        r"E[XY] = X E[Y]",
+        r"\log(x) y = \log x + \log y",
+    ],
+)
+def test_a_strained_reading_confirms_nothing(claim):
+    assert verdicts(f"Then $${claim}$$") in ("undecided", "given", "wrong")
+
+
+def test_a_word_about_one_matrix_grants_nothing_about_another():
+    text = "Let $R$ be an idempotent matrix and $Q$ a matrix. Then $$R^2 = R$$ and $$Q^2 = Q$$"
+    first, second = verdicts(text).split()
+    assert first == "proved" and second not in ("proved", "tested")
+
+
+@pytest.mark.parametrize(
+    "claim",
+    ["(a+b)^2 = a^2 + b^2", r"\log(ab) = \log a \log b", r"\frac1{a+b} = \frac1a + \frac1b"],
+)
+def test_a_function_spread_over_a_sum_or_product_is_wrong_even_inline(claim):
+    assert verdicts(f"We use ${claim}$ here.") == "wrong"
+
+
+def test_a_change_is_one_name():
+    assert verdicts("Then" + rows(r"(x + \Delta x)^2 - x^2 = 2x \Delta x + \Delta x^2")) == "proved"
+
+
+def test_two_stars_are_not_read_as_a_product():
+    assert verdicts("So $(a+b)**2 = a**2 + 2ab + b**2$.") == "unread"

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from derive.kernel.concrete import matrices, numbers
@@ -46,31 +48,31 @@ def evaluate(instance: Instance, node: Node) -> Value:
 class Scope:
     """An instance with some variables bound, in one world."""
 
+    __slots__ = ("bound", "instance", "is_root", "setting", "world")
+
     def __init__(self, instance: Instance, bound: dict[Place, Value], world: World | None) -> None:
         self.instance, self.bound, self.world = instance, bound, world
         self.setting = instance.setting
+        self.is_root = not bound and world is None
 
     def binding(self, changes: dict[Place, Value]) -> Scope:
         self.instance.spend(5)
         return Scope(self.instance, self.bound | changes, self.world)
 
     def value(self, node: Node) -> Value:
-        rule = _RULES.get(node.kind)
+        kind = node.kind
+        rule = _RULES.get(kind)
         if rule is None:
-            raise Unsupported(f"a {node.kind} inside a formula")
-        if not node.args or (
-            node.kind not in _REMEMBERED and (self.bound or self.world is not None)
-        ):
+            raise Unsupported(f"a {kind} inside a formula")
+        if not node.args or (not self.is_root and kind not in _REMEMBERED):
             return rule(self, node)
-        key = self._memo_key(node)
+        key = node if self.is_root else self._memo_key(node)
         found = self.instance.memo.get(key)
         if found is None:
             found = self.instance.memo[key] = rule(self, node)
         return found
 
     def _memo_key(self, node: Node) -> Any:
-        if not self.bound and self.world is None:
-            return node
         names, aliases = node.names, self.setting.entries
         used = tuple(p for p in self.bound.items() if p[0][0] in names or aliases)
         is_fixed = node.kind in ("expect", "var", "cov") and not node.args[-1].args
@@ -162,10 +164,27 @@ class Scope:
         return [[(family, (*indices, j, k)) for k in columns] for j in rows]
 
     def symbol(self, node: Node) -> Value:
+        name, instance = node.text, self.instance
+        indices = tuple(map(plain, map(self.value, node.args))) if node.args else ()
+        if name in self.setting.shapes.assigned:
+            return self._array(node, indices)
+        # Most of all evaluating is reading plain numbers, so they are looked for first.
+        found = None if self.is_root else self.bound.get((name, indices))
+        if found is None:
+            found = instance.cells.get((name, indices, None))
+        return self.read(name, (name, indices), indices) if found is None else found
+
+    def _array(self, node: Node, indices: tuple[Any, ...]) -> Value:
+        name, memo = node.text, self.instance.memo
+        family = self.setting.entries[name]
+        if name in self.setting.random or any(place[0] == family for place in self.bound):
+            return self._entries(node, indices)
+        if (name, indices) not in memo:
+            memo[name, indices] = self._entries(node, indices)
+        return memo[name, indices]
+
+    def _entries(self, node: Node, indices: tuple[Any, ...]) -> Value:
         name = node.text
-        indices = tuple([plain(self.value(arg)) for arg in node.args]) if node.args else ()
-        if name not in self.setting.shapes.assigned:
-            return self.read(name, (name, indices), indices)
         if self.instance.data is not None and self.places(node)[0][0] not in self.bound:
             return self._from_data(name, indices)
         places = self.places(node)
@@ -243,13 +262,13 @@ class Scope:
 
     def product(self, node: Node) -> Value:
         self.instance.spend(2)
-        result = self.value(node.args[0])
-        for factor in node.args[1:]:
-            result = result * self.value(factor)
-        return result
+        return reduce(operator.mul, map(self.value, node.args))
 
     def quotient(self, node: Node) -> Value:
-        result = self.value(node.args[0]) * reciprocal(self.value(node.args[1]))
+        top, bottom = map(self.value, node.args)
+        if type(top) is float and bottom and type(bottom) in (int, float):
+            return top / bottom
+        result = top * reciprocal(bottom)
         return numbers.exactly(result) if type(result) is Fraction else result
 
     def raised(self, node: Node) -> Value:
@@ -320,12 +339,13 @@ class Scope:
         self.instance.is_model = True
         label = (node.kind, *(plain(end) for end in ends))
         is_bounded = node.kind == "int" and len(ends) == 2 and not over.contains(INFINITY)
+        ratio: Callable[[int, int], Value] = operator.truediv if self.instance.rough else Fraction
         terms = []
         for k, parts in enumerate((2, 3, 6)):
-            weight = 1 / parts if self.instance.rough else Fraction(1, parts)
+            weight = ratio(1, parts)
             if is_bounded:
                 width = plus((ends[1], -ends[0]))
-                terms.append(weight * width * integrand(ends[0] + width * Fraction(2 * k + 1, 7)))
+                terms.append(weight * width * integrand(ends[0] + width * ratio(2 * k + 1, 7)))
                 continue
             points = [
                 [self._point(label, k, place[1]) for place in row] for row in self.places(variable)
@@ -441,7 +461,7 @@ _RULES: dict[str, Callable[[Scope, Node], Value]] = {
     "sym": Scope.symbol,
     "idx": Scope.symbol,
     "call": Scope.call,
-    "add": lambda scope, node: plus([scope.value(arg) for arg in node.args]),
+    "add": lambda scope, node: plus(map(scope.value, node.args)),
     "neg": lambda scope, node: -scope.value(node.args[0]),
     "mul": Scope.product,
     "div": Scope.quotient,

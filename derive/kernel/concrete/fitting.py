@@ -1,7 +1,9 @@
 """Bend an instance until it satisfies the facts, by Newton's method on some of its numbers."""
 
+import math
+from collections.abc import Iterator
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 
 from derive.kernel.concrete.evaluate import Scope
 from derive.kernel.concrete.instance import Cell, Instance
@@ -14,6 +16,7 @@ from derive.kernel.concrete.numbers import (
     inexact,
     is_exact,
     plus,
+    reciprocal,
 )
 from derive.kernel.setting import DEFINITE, ORDER
 from derive.kernel.verdict import Unsupported
@@ -21,6 +24,7 @@ from derive.notation.tree import MOMENTS, ZERO, Node, add, num, rel
 
 _HOLDS = {"=": (0,), "<": (-1,), ">": (1,), r"\le": (-1, 0), r"\ge": (0, 1), r"\ne": (-1, 1)}
 _MOST_STEPS = 30
+_MOST_STALLS = 3
 _MOST_CELLS = 40
 _UNRESOLVED = 1e-22
 
@@ -100,6 +104,8 @@ def _unstated_range(claim: Node) -> list[int]:
 def _is_random(node: Node, random: frozenset[str]) -> bool:
     if node.kind in MOMENTS:
         return bool(node.args[-1].args)
+    if not (random or node.has(*MOMENTS)):
+        return False
     return node.text in random or any(_is_random(arg, random) for arg in node.args)
 
 
@@ -166,15 +172,12 @@ def _column(instance: Instance, cell: Cell, step: Value, residuals: list[Value])
     # Eliminating with this column takes work that grows with the length of its fractions.
     bits = max((value.denominator.bit_length() for value in moved if is_exact(value)), default=0)
     instance.spend(len(moved) ** 2 * (1 + bits // 16))
-    return [
-        plus((new, -old)) * (1 / step if step != 1 else 1)
-        for new, old in zip(moved, residuals, strict=True)
-    ]
+    return [plus((new, -old)) * reciprocal(step) for new, old in zip(moved, residuals, strict=True)]
 
 
 def _linear_column(instance: Instance, cell: Cell, residuals: list[Value]) -> list[Value] | None:
     try:
-        near, far = (_column(instance, cell, step, residuals) for step in (1, Fraction(3)))
+        near, far = (_column(instance, cell, step, residuals) for step in (1, 3))
     except Undefined:
         return None
     return None if any(compare(a, b) for a, b in zip(near, far, strict=True)) else near
@@ -216,55 +219,77 @@ def _settle_values(instance: Instance) -> set[str]:
     return settled
 
 
-def _solve(instance: Instance) -> None:
+def _free_cells(instance: Instance, settled: set[str]) -> list[list[Cell]]:
+    """The cells that may be solved for, symbol by symbol. Each symbol has its turn to be first."""
     setting = instance.setting
+    fixed = settled | setting.integers | {choice.args[0].args[0].text for choice in setting.choices}
+    by_name: dict[str, list[Cell]] = {}
+    for cell in instance.cells:
+        if cell[0] not in fixed and not cell[0].startswith("?"):
+            by_name.setdefault(cell[0], []).append(cell)
+    names = list(by_name)
+    turn = instance.seed % max(len(names), 1)
+    # A symbol that stands alone on one side is the natural one to solve for. But to solve ab = 0
+    # only for the a of a claim would never meet the branch b = 0.
+    subjects = (*setting.equations, *[setting.claim] * (instance.seed < 2))
+    alone = {setting.entries.get(side.text, side.text) for e in subjects for side in e.args}
+    return [by_name[n] for n in sorted(names[turn:] + names[:turn], key=lambda n: n not in alone)]
+
+
+def _solve(instance: Instance) -> None:
     settled = _settle_values(instance)
     residuals = _residuals(instance)
     if not any(residuals):
         return
-    names = list(dict.fromkeys(name for name, _, _ in instance.cells))
-    instance.random.shuffle(names)
-    # A symbol that stands alone on one side is the natural one to solve for.
-    alone = {
-        setting.entries.get(side.text, side.text)
-        for e in (*setting.equations, setting.claim)
-        for side in e.args
-    }
-    fixed = settled | setting.integers | {choice.args[0].args[0].text for choice in setting.choices}
-    cells = [
-        cell for cell in instance.cells if cell[0] not in fixed and not cell[0].startswith("?")
-    ]
-    cells.sort(key=lambda cell: (cell[0] not in alone, names.index(cell[0])))
-    chosen: dict[Cell, list[Value]] = {}
-    strict = (fact.args for fact in setting.inequalities if fact.text in (">", "<", r"\ne"))
+    strict = (f.args for f in instance.setting.inequalities if f.text in (">", "<", r"\ne"))
     bounded = {subject.text for subject, bound in strict if bound == ZERO}
-    curved = []
-    for cell in cells[:_MOST_CELLS]:
-        column = _linear_column(instance, cell, residuals)
-        if column is None:
-            curved.append(cell)
-        elif any(column):
+    unmet = sum(map(bool, residuals))
+    chosen: dict[Cell, list[Value]] = {}
+    for cell, column, is_last in islice(_columns(instance, settled, residuals), _MOST_CELLS):
+        if any(column):
             chosen[cell] = column
-            if (changes := _newton_step(list(chosen.values()), residuals)) is not None:
-                # A factor that the facts keep away from zero is not the one to solve for.
-                if cell[0] in bounded and not plus((instance.cells[cell], changes[-1])):
-                    del chosen[cell]
-                    continue
-                return _iterate(instance, dict(zip(chosen, changes, strict=True)))
-    for cell in curved:
-        chosen[cell] = _tangent(instance, cell, residuals)
-        if (changes := _newton_step(list(chosen.values()), residuals)) is not None:
+        if not chosen or not (is_last or len(chosen) >= unmet):
+            continue
+        if (changes := _newton_step(list(chosen.values()), residuals)) is None:
+            continue
+        # A factor that the facts keep away from zero is not the one to solve for.
+        last = next(reversed(chosen))
+        if last[0] not in bounded or plus((instance.cells[last], changes[-1])):
             return _iterate(instance, dict(zip(chosen, changes, strict=True)))
+        del chosen[last]
     raise Undefined
+
+
+def _columns(
+    instance: Instance, settled: set[str], residuals: list[Value]
+) -> Iterator[tuple[Cell, list[Value], bool]]:
+    """Each free cell, its column, and whether it is its symbol's last. Linear ones come first."""
+    curved = []
+    for cells in _free_cells(instance, settled):
+        column = _linear_column(instance, cells[0], residuals)
+        if column is None:
+            curved.append(cells)
+            continue
+        yield cells[0], column, len(cells) == 1
+        for cell in cells[1:]:
+            yield cell, _column(instance, cell, 1, residuals), cell is cells[-1]
+    for cells in curved:
+        for cell in cells:
+            yield cell, _tangent(instance, cell, residuals), cell is cells[-1]
 
 
 def _iterate(instance: Instance, changes: dict[Cell, Value]) -> None:
     cells = list(changes)
+    best, stalls = math.inf, 0
     for _ in range(_MOST_STEPS):
         residuals = _move(instance, changes)
         instance.is_approximate = not all(is_exact(instance.cells[cell]) for cell in cells)
         if not any(residuals) or _snap(instance, cells):
             return
+        size = max(abs(float(residual)) for residual in residuals)
+        best, stalls = min(best, size), stalls + (size > 0.6 * best)
+        if stalls > _MOST_STALLS:
+            break
         instance.cells.update(
             {c: instance.cells[c] if instance.rough else inexact(instance.cells[c]) for c in cells}
         )

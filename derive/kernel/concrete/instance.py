@@ -33,6 +33,7 @@ class Style(NamedTuple):
     draw: Callable[[Random], Value]
     counts: tuple[int, ...]
     outcomes: int = 4
+    diagonal: int = 0  # Added there, it keeps a determinant positive and an inverse tame.
 
 
 def _signed(random: Random, value: Value) -> Value:
@@ -44,14 +45,15 @@ def _ratio(random: Random, tops: int, bottom: int) -> Value:
 
 
 WHOLE = Style(lambda r: _signed(r, 2 + int(r.random() * 18)), (3, 2, 3))
-POSITIVE = Style(lambda r: 2 + int(r.random() * 11), (2, 3, 4))
+POSITIVE = Style(lambda r: 2 + int(r.random() * 11), (2, 3, 4), diagonal=20)
 UNIT = Style(lambda r: _ratio(r, 16, 17), (2, 3))
 BROKEN = Style(lambda r: _signed(r, _ratio(r, 24, 7)), (1, 5, 6, 7), 6)
 SPREAD = Style(lambda r: _ratio(r, 40, 1) if r.random() < 0.5 else _ratio(r, 10, 11), (4, 6, 8))
 WIDE = Style(lambda r: _signed(r, _ratio(r, 30, 3) * 10 ** r.randrange(4)), (1, 2, 9, 12))
 TINY = Style(lambda r: _signed(r, _ratio(r, 9, 10 ** r.randrange(1, 5))), (2, 5))
 MILD = Style(lambda r: _ratio(r, 14, 7) + Fraction(8, 7), (2, 3))
-NEAR_ONE = Style(lambda r: 0.4 + 1.3 * r.random(), (3,))
+NEAR_ONE = Style(lambda r: 0.4 + 1.3 * r.random(), (3,), diagonal=2)
+EITHER_SIGN = Style(lambda r: _signed(r, 0.3 + 2 * r.random()), (2, 3))
 BELOW_ONE = Style(lambda r: 0.1 + 0.8 * r.random(), (2, 3))
 SMALLEST = Style(lambda r: r.choice((1, 2, 2, 3)), (2,), 2)
 SMALL = Style(lambda r: r.choice((-2, -1, 0, 1, 2, 3, 4)), (2, 3), 3)
@@ -152,6 +154,8 @@ class Instance:
                 terms = fact.args[0].args if fact.args[0].kind == "add" else ()
                 if any(self.setting.entries.get(term.text) == key[0] for term in terms):
                     return 40 if "succ" in fact.text else -40
+            if key[0] in self.setting.entries.values() and key[0] not in self._bounds:
+                return self.style.diagonal
         return 0
 
     @cached_property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import mul
 
 from derive.kernel.concrete.numbers import Undefined, Value, compare, plain, plus, reciprocal
 
@@ -42,9 +43,7 @@ class Matrix:
         if self.shape[1] != other.shape[0]:
             raise Undefined
         columns = list(zip(*other.rows, strict=True))
-        return matrix(
-            [[plus([a * b for a, b in zip(r, c, strict=True)]) for c in columns] for r in self.rows]
-        )
+        return matrix([[plus(map(mul, row, column)) for column in columns] for row in self.rows])
 
     def __rmul__(self, other: Value) -> Matrix:
         return self.map(lambda entry: other * entry)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from mpmath import MPContext
@@ -79,9 +81,7 @@ def exactly(value: Fraction) -> int | Fraction:
 def plus(values: Iterable[Value]) -> Value:
     """A sum, which is zero if nothing is left of its terms but rounding error."""
     terms = list(values)
-    result = terms[0] if terms else 0
-    for value in terms[1:]:
-        result = result + value
+    result = reduce(operator.add, terms) if terms else 0
     noise = _NOISE.get(type(result))
     if noise and result and abs(float(result)) < 1e-3 * abs(float(terms[-1] or terms[0])) + 1e-300:
         largest = max(abs(inexact(term)) for term in terms)
@@ -110,6 +110,8 @@ def compare(left: Value, right: Value) -> int:
 
 
 def reciprocal(value: Value) -> Value:
+    if type(value) is int and value:
+        return value if abs(value) == 1 else Fraction(1, value)
     if isinstance(value, Dual):
         inverse = reciprocal(value.value)
         return Dual(inverse, -(value.rate * inverse * inverse), value.tag)
@@ -121,6 +123,8 @@ def reciprocal(value: Value) -> Value:
 
 
 def power(base: Value, exponent: Value) -> Value:
+    if type(base) is float and base > 0 and type(exponent) in (int, float, Fraction):
+        return base ** float(exponent)
     if isinstance(base, Column) and type(exponent) is int and 0 < exponent < 20:
         return math.prod([base] * (exponent - 1), start=base)
     if isinstance(exponent, Dual | Column) or isinstance(base, Column):
@@ -149,7 +153,7 @@ def power(base: Value, exponent: Value) -> Value:
 def _exact_power(base: int | Fraction, exponent: int | Fraction) -> Value:
     top, bottom, degree = base.numerator, base.denominator, exponent.denominator
     bits = max(abs(top), bottom).bit_length()
-    if (bits - 1) * abs(Fraction(exponent)) > limits.NUMBER_BITS:
+    if (bits - 1) * abs(exponent.numerator) > limits.NUMBER_BITS * degree:
         raise LimitError(f"a number passes the limit of {limits.NUMBER_BITS:,} bits")
     if degree > 1:
         if bits > 100 or degree > 12:

@@ -29,6 +29,7 @@ GLANCING = (
     styles.POSITIVE,
     styles.WHOLE,
 )
+SIGNED = (styles.EITHER_SIGN,)
 _SIMPLE = (
     styles.SMALLEST,
     styles.SMALLEST,

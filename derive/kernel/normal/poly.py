@@ -112,6 +112,8 @@ class Poly:
         return total([Poly(terms), *wrapped]) if wrapped else Poly(terms)
 
     def __pow__(self, exponent: int) -> Poly:
+        if exponent == 1 and len(self.terms) > 1:
+            return self
         if len(self.terms) == 1:
             (((powers, word), coefficient),) = self.terms.items()
             if not word:
@@ -261,6 +263,12 @@ class Algebra:
         if kind == "symbol" and name in self.setting.random:
             atom.random = frozenset((atom,))
         return atom
+
+    def close(self) -> None:
+        """Atoms refer to themselves and to us, and would wait for the garbage collector."""
+        for atom in self.atoms.values():
+            vars(atom).clear()
+        vars(self).clear()
 
     def symbol(self, name: str) -> Atom:
         return self.atom("symbol", name)

@@ -26,6 +26,9 @@ class Prover:
         self.translator = Translator(self.algebra)
         self._signs: Signs | None = None
 
+    def close(self) -> None:
+        self.algebra.close()
+
     @property
     def signs(self) -> Signs:
         """Made on first use, since most identities need no sign."""

@@ -1,0 +1,114 @@
+"""What a confirmed step may lean on although the text does not grant it.
+
+The kernel proves what it is given. These are the ways in which we may have given it too much.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from derive.checker.memory import Known
+from derive.checker.scope import Scope
+from derive.meaning.context import SQUARE, Context
+from derive.meaning.guess import is_noise
+from derive.meaning.names import is_capital, letter_of, shown, stem_of, undecorated
+from derive.notation.latex import latex
+from derive.notation.tree import MOMENTS, Node, rational
+
+_VARIABLES = tuple("xyz")
+
+
+class Doubt(NamedTuple):
+    proviso: str
+    # If the step holds in this context too, it does not lean on the proviso.
+    otherwise: Context | None = None
+
+
+def doubts_about(
+    claim: Node, context: Context, sources: Iterable[Known], scope: Scope
+) -> Iterator[Doubt]:
+    yield from (Doubt(latex(known.equation)) for known in sources if known in scope.withdrawn)
+    for kind in _KINDS:
+        yield from kind(claim, context, scope)
+
+
+def _withdrawn_facts(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    if gone := [fact for fact in context.facts if fact in scope.withdrawn]:
+        kept = tuple(fact for fact in context.facts if fact not in gone)
+        yield Doubt(" and ".join(map(latex, gone)), replace(context, facts=kept))
+
+
+def _constants(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    """Var(x + y) = Var(x) must not be its own evidence that y is a constant."""
+    if not claim.has(*MOMENTS):
+        return
+    settled = {*context.random, *scope.constants, *(d.head.text for d in context.definitions)}
+    for moment in _nodes(claim, *MOMENTS):
+        random = moment.names & context.random
+        for name in sorted(moment.names - settled - moment.args[-1].names):
+            if _is_likely_random(name, random) or _is_plain_capital(name, context):
+                wider = replace(context, random=context.random | {name})
+                yield Doubt(f"{shown(name)} is a constant", wider)
+
+
+def _is_likely_random(name: str, beside: frozenset[str]) -> bool:
+    letter = letter_of(name)
+    if not beside:
+        return letter in (*_VARIABLES, "s")
+    if any(undecorated(other) != other for other in beside):
+        return False  # An estimator stands beside the constant that it estimates.
+    letters = set(map(letter_of, beside))
+    # A regressor x is commonly held fixed.
+    is_peer = letter == "z" or (name == "x" and "z" in letters)
+    return (
+        letter in (*letters, "y") or is_noise(name) or (is_peer and bool(letters & {*_VARIABLES}))
+    )
+
+
+def _is_plain_capital(name: str, context: Context) -> bool:
+    """A capital number is random by custom, unless it is one that scales or counts."""
+    return name in tuple("DFGRS") and name not in context.shapes
+
+
+def _held_fixed(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    """After "let q = 1 − p", the derivative of pq in p is not q."""
+    derivatives = [node.args for node in _nodes(claim, "deriv")]
+    followed = {body.text for body, _ in derivatives} | {d.head.text for d in context.definitions}
+    for body, variable in derivatives:
+        for name in sorted(body.names - variable.names - followed):
+            inputs = scope.inputs.get(name, frozenset())
+            is_entry = variable.kind == "sym" and stem_of(variable.text) == name
+            if (is_entry and name in context.shapes) or (
+                inputs & variable.names and not _is_residual(name, inputs, body)
+            ):
+                yield Doubt(f"{shown(name)} is held fixed")
+
+
+def _is_residual(name: str, inputs: frozenset[str], body: Node) -> bool:
+    """In y − Xβ and m − px, the name is set against its own formula, so it is data."""
+    needed = {name, *(other for other in inputs if not is_noise(other))}
+    return any(needed <= node.names for node in _nodes(body, "add"))
+
+
+def _inverses(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    inverted = {n.args[0].text for n in _nodes(claim, "pow") if rational(n.args[1]) == -1}
+    for name in sorted(inverted & scope.rectangular):
+        yield Doubt(f"{shown(name)} is square")
+    # Nobody writes a power of minus one between numbers.
+    names = sorted(claim.names)
+    is_bare = len(names) > 1 and all(map(is_capital, names)) and not claim.has("div", *MOMENTS)
+    if is_bare and inverted & claim.names and claim.names.isdisjoint(context.shapes):
+        matrices = replace(context, shapes={**context.shapes, **dict.fromkeys(names, SQUARE)})
+        yield Doubt(f"{' and '.join(map(shown, names))} commute", matrices)
+
+
+def _nodes(tree: Node, *kinds: str) -> list[Node]:
+    return [node for node in tree.walk() if node.kind in kinds] if tree.has(*kinds) else []
+
+
+_KINDS: list[Callable[[Node, Context, Scope], Iterator[Doubt]]] = [
+    _withdrawn_facts,
+    _constants,
+    _held_fixed,
+    _inverses,
+]
