@@ -74,7 +74,12 @@ class _Step:
 
 
 def _independent(step: _Step) -> Iterator[Assumption]:
-    facts = [rel(a, r"\perp", b) for a, b in combinations(step.random, 2)]
+    inputs = step.scope.inputs
+    facts = [
+        rel(a, r"\perp", b)
+        for a, b in combinations(step.random, 2)
+        if a.text not in inputs.get(b.text, ()) and b.text not in inputs.get(a.text, ())
+    ]
     facts += [f for s in step.random if s.kind == "idx" for f in independent_draws(s, False)]
     if 0 < len(facts) < 8:
         offered = step.offer("independent", step.random, facts)

@@ -18,7 +18,7 @@ from derive.kernel.probe import Probe
 from derive.kernel.rounding import judge_rounded
 from derive.kernel.verdict import Verdict
 from derive.meaning.context import Context
-from derive.meaning.definitions import expand
+from derive.meaning.definitions import expansion_for
 from derive.meaning.names import link
 from derive.notation.latex import latex
 from derive.notation.tree import MOMENTS, Node, joined, rel, unique
@@ -30,7 +30,7 @@ _MOST_PROBES = 8
 _FAR = 3  # No other reading makes up for more new names than this.
 _MOST_EQUATIONS = 4
 # Shares of the kernel's limits on work: to see whether a lead is any good, and to follow it up.
-_GLANCE = 0.01
+_GLANCE = 0.007
 EFFORT = 0.04
 _FULL_EFFORT = 0.2
 
@@ -110,9 +110,7 @@ class Inquiry:
     def unfolded(self, attempt: Attempt) -> list[Node]:
         """The two things compared, after substituting. The search only estimates what they hold."""
         try:
-            return link(
-                [expand(side, self.context_of(attempt).definitions) for side in self._compared]
-            )
+            return link(list(map(expansion_for(self.context_of(attempt)).whole, self._compared)))
         except LimitError:
             return list(self._compared)
 
@@ -131,13 +129,10 @@ class Inquiry:
         return self._probes[attempt]
 
     def alone(self) -> Finding | None:
-        is_doubtful = bool(self.plain.new_on_right) and not self.goal.premise
-        if (
-            is_doubtful
-            and self.probe_of(self.plain).failure
-            and self.probe_of(self.plain).is_hopeless
-        ):
-            return None
+        if self.plain.new_on_right or self.goal.premise:
+            probe = self.probe_of(self.plain)
+            if probe.failure and probe.is_hopeless:
+                return None
         verdict = self.verdict_of(self.plain)
         self.obstacle = verdict.note
         return self.found(verdict, self.plain)
@@ -246,6 +241,8 @@ class Inquiry:
             if goal.is_strained != are_strained:
                 continue
             other = Inquiry(goal, self.scope, without=self.without)
+            if (other.plain.left, other.plain.right) == (self.plain.left, self.plain.right):
+                other.attempts = self.attempts
             for attempt in other.attempts[:3]:
                 yield other.found(other.holds(goal, other.context_of(attempt)), attempt)
             yield from other._by_rounding()

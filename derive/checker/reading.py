@@ -9,7 +9,7 @@ from typing import NamedTuple
 from derive.checker.scope import Scope
 from derive.errors import LimitError, NotationError
 from derive.meaning.context import MATRIX, SCALAR, Context
-from derive.meaning.definitions import expand, mean_by_convention
+from derive.meaning.definitions import expansion_for, mean_by_convention
 from derive.meaning.guess import SIZES, guess_random, guess_shapes, is_usually_random
 from derive.meaning.names import IDENTITY, is_capital, shown
 from derive.meaning.reader import Survey
@@ -205,7 +205,7 @@ def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
     every = trees
     if context.definitions:
         with suppress(LimitError):
-            every = [*trees, *(expand(tree, context.definitions) for tree in trees)]
+            every = [*trees, *map(expansion_for(context).whole, trees)]
         context = _with_guesses(every[-len(trees) :], context, scope)
     bars = unique(node for tree in every for node in tree.walk() if node.text.startswith(r"\bar"))
     means = [

@@ -25,6 +25,7 @@ _BESIDE_PROOF = 2
 _SMOOTH = 12
 _PIECEWISE = 64
 _ROUGH = 4
+_NEAR = 1000
 _DISAGREEMENT = Verdict("undecided", note="our two checks disagree; please report this formula")
 _SPECIAL = "it held on every instance tried, but those are special"
 NO_INSTANCE = "we found no instance on which it is defined and the facts hold"
@@ -86,13 +87,15 @@ def parts_of(statement: Node) -> list[Node]:
 
 
 def _judge(setting: Setting) -> Verdict:
-    first = _first_instances(setting)
-    failure = next((instance for instance, held in first if not held), None)
     try:
         with closing(Prover(setting)) as prover:
             is_proved, obstacle = prover.proves(setting.claim), None
     except (Unsupported, LimitError, RecursionError) as error:
-        is_proved, obstacle = False, error
+        is_proved, obstacle = False, error.with_traceback(None)
+    if is_proved and setting.equations and _holds_in_floating_point(setting):
+        return Verdict("proved", _conditions(setting))
+    first = _first_instances(setting)
+    failure = next((instance for instance, held in first if not held), None)
     if failure is not None and not failure.is_model:
         return _DISAGREEMENT if is_proved else _refuted(failure)
     if is_proved and first and failure is None:
@@ -103,11 +106,22 @@ def _judge(setting: Setting) -> Verdict:
         if isinstance(obstacle, LimitError):
             raise obstacle
         return Verdict("undecided", note=NO_INSTANCE)
-    # Small instances of independent variables, and models of integrals, meet extra inequalities.
-    if setting.independent or (first[0][0].is_model and setting.claim.text != "="):
+    # Our independent variables, integrals and unknown functions all meet extra inequalities.
+    is_modelled = first[0][0].is_model or "call" in setting.kinds
+    if setting.independent or (is_modelled and setting.claim.text != "="):
         verdict = _by_testing(setting, _ROUGH)
         return verdict if not verdict.confirmed else Verdict("undecided", note=_SPECIAL)
     return _by_testing(setting, _instances_needed(setting))
+
+
+def _holds_in_floating_point(setting: Setting) -> bool:
+    """Fitting equations to 50 digits is slow, and is needed only to show a counterexample."""
+    found = list(islice(trials.trials(setting, 6, trials.MIXED, "float"), _BESIDE_PROOF))
+    # Far enough out, rounding makes x / (x + 1) equal to 1.
+    return len(found) == _BESIDE_PROOF and all(
+        held and all(abs(value) < _NEAR for value in instance.cells.values())
+        for instance, held in found
+    )
 
 
 def _first_instances(setting: Setting) -> list[tuple[Instance, bool]]:

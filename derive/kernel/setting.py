@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from derive.meaning.context import SCALAR, Context
-from derive.meaning.definitions import Expansion, with_dependence
+from derive.meaning.definitions import expansion_for, with_dependence
 from derive.meaning.names import entry_template, link
 from derive.meaning.shapes import ShapeError, Shapes, involves_matrices
 from derive.notation.tree import ZERO, Node, links, rational, rel, unique
@@ -29,7 +29,7 @@ class Setting:
         self.context, self.effort = context, effort
         self.evaluated = 0  # The work spent on all its instances.
         written = [claim, *context.facts]
-        self._expansion = Expansion(context.definitions)
+        self._expansion = expansion_for(context)
         claim, *facts = link([self._expansion.whole(tree) for tree in written])
         facts = [part for fact in facts for part in (links(fact) if fact.kind == "rel" else [fact])]
         claim, *facts = with_dependence([claim, *_relevant(claim, facts)])
@@ -189,14 +189,14 @@ class Setting:
         if node.kind == "inverse":
             return [rel(Node("det", (first,)), r"\ne", ZERO)]
         if node.kind == "div":
-            return _nonzero(node.args[1])
+            return self._nonzero(node.args[1])
         if node.kind == "pow":
             exponent = rational(node.args[1])
             if exponent is None:
                 whole = self.is_integer(node.args[1])
                 return [] if whole or not first.names else [rel(first, ">", ZERO)]
             if exponent.denominator == 1:
-                return _nonzero(first) if exponent < 0 else []
+                return self._nonzero(first) if exponent < 0 else []
             sign = ">" if exponent < 0 else r"\ge"
         elif node.text in ("log", "sqrt"):
             sign = ">" if node.text == "log" else r"\ge"
@@ -204,13 +204,17 @@ class Setting:
             return []
         return [rel(first, sign, ZERO)] if first.names or first.has("call") else []
 
+    def _nonzero(self, node: Node) -> list[Node]:
+        # An inner product may be zero although neither of its vectors is.
+        is_inner = node.kind == "mul" and self._is_array(node.args[-1])
+        if node.kind in ("mul", "neg") and not is_inner:
+            return [condition for factor in node.args for condition in self._nonzero(factor)]
+        if node.kind in ("div", "pow") or (node.kind == "fn" and node.text in ("sqrt", "abs")):
+            return self._nonzero(node.args[0])
+        return [rel(node, r"\ne", ZERO)] if node.names else []
 
-def _nonzero(node: Node) -> list[Node]:
-    if node.kind in ("mul", "neg"):
-        return [condition for factor in node.args for condition in _nonzero(factor)]
-    if node.kind in ("div", "pow") or (node.kind == "fn" and node.text in ("sqrt", "abs")):
-        return _nonzero(node.args[0])
-    return [rel(node, r"\ne", ZERO)] if node.names else []
+    def _is_array(self, node: Node) -> bool:
+        return self.has_matrices and self.shapes.copy().explicit(node)[1] != SCALAR
 
 
 def _relevant(claim: Node, facts: list[Node]) -> list[Node]:

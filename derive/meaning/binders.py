@@ -293,7 +293,8 @@ def derivative(reader: Reader, fraction: Node, rest: list[Node]) -> Node:
     order = unscript(top[0])[2].text or "1"
     groups: list[list[Node]] = []
     for item in bottom:
-        if _is_differential(item):
+        # The d of ∂f/∂d is a variable.
+        if _is_differential(item) and not (groups and not groups[-1]):
             groups.append([])
         else:
             groups[-1].append(item)

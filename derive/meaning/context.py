@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from derive.notation.tree import Node
 
@@ -37,6 +37,10 @@ class Context:
     functions: Mapping[str, tuple[Node, ...]] = field(default_factory=dict)
     variables: frozenset[str] = frozenset()
     ranges: Mapping[str, Node] = field(default_factory=dict)
+    # Work done in unfolding definitions, shared with every context that is made from this one.
+    unfolded: dict[tuple[Definition, ...], Any] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     def assuming(self, *facts: Node) -> Context:
         return replace(self, facts=(*self.facts, *facts)) if facts else self

@@ -22,6 +22,8 @@ from derive.notation.tree import (
     unique,
 )
 
+_REMEMBERED = 24
+
 
 def define(head: Node, body: Node) -> Definition:
     """A definition whose parameters are the letters that its head is written with."""
@@ -70,6 +72,18 @@ def instance_of(definition: Definition, node: Node) -> Node | None:
 def expand(tree: Node, definitions: Sequence[Definition]) -> Node:
     """Unfold every definition, the later of two with one head first, and none inside itself."""
     return Expansion(definitions).whole(tree)
+
+
+def expansion_for(context: Context) -> "Expansion":
+    """A search unfolds the same definitions in the same sides many times over."""
+    recent = context.unfolded
+    if not context.definitions:
+        return Expansion(())
+    found: Expansion = recent.pop(context.definitions, None) or Expansion(context.definitions)
+    recent[context.definitions] = found
+    if len(recent) > _REMEMBERED:
+        del recent[next(iter(recent))]
+    return found
 
 
 def _too_large() -> LimitError:

@@ -5,7 +5,7 @@ import unicodedata
 
 from derive.notation.latex import Latex
 from derive.notation.tree import Node
-from derive.notation.vocabulary import ACCENTS, GLYPHS, SUBSCRIPTS, SUPERSCRIPTS
+from derive.notation.vocabulary import ACCENTS, GLYPHS, GREEK, SUBSCRIPTS, SUPERSCRIPTS
 
 _SYMBOLS = GLYPHS | {r"\mid": "|", r"\,": " ", r"\qquad": "  ", r"\mathbb{E}": "E", r"\top": "T"}
 _BRACKETS = {r"\{": "{}", r"\lVert": "‖‖", r"\langle": "⟨⟩", "(": "()", "[": "[]", "|": "||"}
@@ -28,9 +28,9 @@ class Terminal(Latex):
 
     def _unwrap(self, match: re.Match[str]) -> str:
         command, inner = match.groups()
-        return (
-            self.script("", command, inner) if command in "_^" else inner + ACCENTS.get(command, "")
-        )
+        if command in "_^":
+            return self.script("", command, inner)
+        return GREEK.get(command, "") + inner + ACCENTS.get(command, "")
 
     def operator(self, word: str) -> str:
         return self.name(word)

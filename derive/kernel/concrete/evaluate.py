@@ -216,36 +216,35 @@ class Scope:
             whole := self.value(node.args[0]), Matrix
         ):
             return _entry(whole, [plain(self.value(index)) for index in node.args[1:]])
-        args = {
-            (j, k): entry
-            for j, arg in enumerate(node.args)
-            for k, entry in enumerate(entries(self.value(arg)))
-        }
+        args = [entries(self.value(arg)) for arg in node.args]
         if self.instance.data is not None:
             raise Missing(node.text)
         self.instance.spend(8)
-        hidden = self.instance.hidden
-
-        def one(position: tuple[int, ...]) -> Value:
-            def weight(k: object) -> int:
-                key = (node.text, position, k)
-                if key not in hidden:
-                    hidden[key] = 1 + int(9 * self.instance.random.random())
-                return int(hidden[key])
-
-            inner = plus([weight(-1), *(weight(k) * arg for k, arg in args.items())])
-            square = inner * inner
-            bump = (square + inner + 1) * reciprocal(square + weight(-2) + 9) if args else 1
-            # Nested calls would square the size of an exact fraction each time.
-            if type(bump) is Fraction and bump.denominator.bit_length() > 200:
-                bump = numbers.inexact(bump)
-            return self.instance.cell((node.text, position, None)) * bump
-
-        shape = self.setting.shapes.of_name(node.text)
-        rows, columns = map(self.instance.dimension, shape)
+        if node.text not in self.setting.shapes.assigned:
+            return self._smooth(node.text, (), args)
+        rows, columns = map(self.instance.dimension, self.setting.shapes.of_name(node.text))
         return matrix(
-            [[one((j, k) if shape != SCALAR else ()) for k in range(columns)] for j in range(rows)]
+            [[self._smooth(node.text, (j, k), args) for k in range(columns)] for j in range(rows)]
         )
+
+    def _smooth(self, name: str, position: tuple[int, ...], args: list[list[Value]]) -> Value:
+        instance = self.instance
+        scale = instance.cell((name, position, None))
+        if not args:
+            return scale
+        terms: list[Value] = []
+        for k, values in enumerate([[1], *args]):
+            weights = instance.hidden.setdefault((name, position, k), [])
+            while len(weights) < len(values):
+                weights.append(1 + int(9 * instance.random.random()))
+            terms += map(operator.mul, weights, values)
+        inner = plus(terms)
+        square = inner * inner
+        bump = (square + inner + 1) * reciprocal(square + (terms[0] + 9))
+        # Nested calls would square the size of an exact fraction each time.
+        if type(bump) is Fraction and bump.denominator.bit_length() > 200:
+            bump = numbers.inexact(bump)
+        return scale * bump
 
     # Arithmetic.
 

@@ -18,6 +18,8 @@ from derive.kernel.concrete.numbers import (
     reciprocal,
 )
 
+_HALF = Fraction(1, 2)
+
 
 def _absolute(x: Value) -> Value:
     if isinstance(x, Column):
@@ -32,7 +34,7 @@ def _factorial(x: Value) -> Value:
 
 
 def _hyperbolic(x: Value, sign: int) -> Value:
-    return plus((function("exp", x), sign * function("exp", -x))) * Fraction(1, 2)
+    return plus((function("exp", x), sign * function("exp", -x))) * _HALF
 
 
 def _extreme(direction: int) -> Callable[..., Value]:
@@ -46,7 +48,7 @@ def _extreme(direction: int) -> Callable[..., Value]:
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
-    "sqrt": lambda x: power(x, Fraction(1, 2)),
+    "sqrt": lambda x: power(x, _HALF),
     "abs": _absolute,
     "tan": lambda x: function("sin", x) * reciprocal(function("cos", x)),
     "cot": lambda x: function("cos", x) * reciprocal(function("sin", x)),

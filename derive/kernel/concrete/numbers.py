@@ -110,6 +110,8 @@ def compare(left: Value, right: Value) -> int:
 
 
 def reciprocal(value: Value) -> Value:
+    if type(value) is float and value:
+        return 1 / value
     if type(value) is int and value:
         return value if abs(value) == 1 else Fraction(1, value)
     if isinstance(value, Dual):

@@ -30,6 +30,7 @@ GLANCING = (
     styles.WHOLE,
 )
 SIGNED = (styles.EITHER_SIGN,)
+MIXED = (styles.NEAR_ONE, styles.EITHER_SIGN, styles.BELOW_ONE)
 _SIMPLE = (
     styles.SMALLEST,
     styles.SMALLEST,

@@ -21,6 +21,7 @@ class Eliminator:
         self.algebra = algebra
         self.signs = signs
         self.branches = 0
+        self.most_branches = min(_MOST_BRANCHES, 3 + 100 * algebra.setting.effort)
         self.inverted = {atom for atom in algebra.atoms.values() if atom.kind == "inverse"}
 
     def reductions(self, goals: list[Poly], equations: list[Poly]) -> Iterator[list[Poly]]:
@@ -40,13 +41,13 @@ class Eliminator:
         )
         for count, (change, further) in zip(range(_MOST_MOVES), moves, strict=False):
             self.branches += count > 0 or bool(further)
-            if self.branches > _MOST_BRANCHES:
+            if self.branches > self.most_branches:
                 return
             rules = dict(self.algebra.word_rules)
             with suppress(Unsupported):
                 yield from self.reductions(list(map(change, goals)), [*further, *map(change, rest)])
             self.algebra.word_rules = rules
-        if rest and self.branches < _MOST_BRANCHES:
+        if rest and self.branches < self.most_branches:
             self.branches += 1
             yield from self.reductions(goals, rest)
 
