@@ -189,7 +189,8 @@ class _Drawing:
         best = function(*optima[0])
         if len(heights) < _GRID or best is None:
             return None
-        levels = [heights[len(heights) * k // 8] for k in range(1, 8)]
+        # Averaged, since a contour through a point of the grid would hang on rounding.
+        levels = [sum(heights[len(heights) * k // 8 :][:4]) / 4 for k in range(1, 8)]
         guides = [line for level in levels for line in _level_lines(axes, grid, level)]
         curves = []
         for constraint in self.problem.constraints:
