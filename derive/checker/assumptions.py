@@ -195,10 +195,11 @@ def _binary(step: _Step) -> Iterator[Assumption]:
 def _totals(step: _Step) -> Iterator[Assumption]:
     for total in step.sums:
         index, _, member = total.args
-        # Only what stands before the bar of p(x | y) sums to one.
+        # A probability sums to one only over all that stands before its bar.
         outcomes = member.args[: member.text.partition("|")[0].count("#")]
         is_probability = letter_of(member.text) in ("p", "q", "P", r"\pi") and member.kind == "call"
-        is_granted = index in outcomes and (
+        is_whole = outcomes == (index,) or member.kind == "idx"
+        is_granted = is_whole and (
             is_probability
             or ("sums to one" in step.scope.hints and letter_of(member.text) not in "xyzXYZ")
         )

@@ -16,6 +16,7 @@ from derive.errors import LimitError
 from derive.kernel.judge import judge, proves
 from derive.kernel.probe import Probe
 from derive.kernel.rounding import judge_rounded
+from derive.kernel.setting import is_symmetry
 from derive.kernel.verdict import Verdict
 from derive.meaning.context import Context
 from derive.meaning.definitions import expansion_for
@@ -50,6 +51,10 @@ def _first(*ways: Iterable[Finding | None]) -> Finding | None:
             return finding
         fallback = fallback or finding
     return fallback
+
+
+def _is_mere_sign(fact: Node) -> bool:
+    return fact.text in (">", r"\in") or is_symmetry(fact)
 
 
 class Inquiry:
@@ -243,7 +248,8 @@ class Inquiry:
             other = Inquiry(goal, self.scope, without=self.without)
             if (other.plain.left, other.plain.right) == (self.plain.left, self.plain.right):
                 other.attempts = self.attempts
-            for attempt in other.attempts[:3]:
+            sizes = {size for shape in goal.context.shapes.values() for size in shape}
+            for attempt in (a for a in other.attempts[:3] if a.new_on_right <= sizes):
                 yield other.found(other.holds(goal, other.context_of(attempt)), attempt)
             yield from other._by_rounding()
 
@@ -306,7 +312,11 @@ class Inquiry:
     def _by_assumption(self) -> Iterator[Finding | None]:
         for attempt in self.attempts[:2]:
             for assumption in self.assumptions(attempt) if self.distance(attempt) <= 1 else ():
-                if assumption.is_granted:
+                # No sign or symmetry makes a name come or go.
+                is_idle = self.distance(attempt) >= 0.5 and all(
+                    map(_is_mere_sign, assumption.facts)
+                )
+                if assumption.is_granted and not is_idle:
                     yield self.found(
                         self.holds_under(attempt, assumption.facts), attempt, facts=assumption.facts
                     )

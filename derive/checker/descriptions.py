@@ -66,6 +66,9 @@ class Descriptions:
         self.syntax_of = syntax_of
         # For each gap between formulas, the properties that we could tie to symbols.
         self.attributed: defaultdict[int, set[str]] = defaultdict(set)
+        self._known_subjects: dict[int, list[Node]] = {}  # While one formula is described.
+        # The subjects of one sentence share its description.
+        self._properties_in = cache(_properties_in)
         self._has_keyword = cache(
             lambda k: len(prose.gaps[k]) > 4 and bool(phrases.DESCRIBES.search(prose.words[k]))
         )
@@ -78,14 +81,15 @@ class Descriptions:
         is_anew = bool(_ANEW.search(self.prose.words[k][-20:]))
         if not (is_anew or any(map(self._has_keyword, nearby))):
             return False
+        self._known_subjects.clear()
         subjects = self._subjects(k, scope)
         if not subjects:
             return False
         group = self._group(k, scope)
         said = " ".join(self._description(k, group))
-        words = phrases.QUALIFIED.sub("", phrases.NEGATION.sub("", said))
-        found = _properties_in(words)
-        is_retracted = bool(words != said and _properties_in(said) - found)
+        words = said and phrases.QUALIFIED.sub("", phrases.NEGATION.sub("", said))
+        found = self._properties_in(words)
+        is_retracted = bool(words != said and self._properties_in(said) - found)
         if is_retracted or "arbitrary" in found or _ANEW.search(self.prose.words[group[0]][-20:]):
             for subject in subjects:
                 scope.withdraw(subject.text)
@@ -123,6 +127,11 @@ class Descriptions:
         return {group[0], group[-1] + 1, *marks, *(m + 1 for m in marks)}
 
     def _subjects(self, k: int, scope: Scope) -> list[Node]:
+        if k not in self._known_subjects:
+            self._known_subjects[k] = self._read_subjects(k, scope)
+        return self._known_subjects[k]
+
+    def _read_subjects(self, k: int, scope: Scope) -> list[Node]:
         """What a formula is about: the names that it lists, or those left of its first sign."""
         syntax = self.syntax_of(k) if self.prose.marks[k][0] == "⟦" else None
         if syntax is None or _is_size(syntax):
@@ -187,11 +196,9 @@ class Descriptions:
                 )
                 break
         verb = _VERB.match(after)
-        is_direct = any(
-            pattern.search(" ".join(after.split()[:2])) for pattern in phrases.PROPERTIES.values()
-        )
+        is_direct = not verb and bool(self._properties_in(" ".join(after.split()[:2])))
         if (verb and (not verb[1] or k == group[-1])) or (
-            is_direct and not verb and after[:1] == " " and after[:4] != " and"
+            is_direct and after[:1] == " " and after[:4] != " and"
         ):
             # In "the mean of a random vector", the last words describe something else.
             yield (
@@ -240,9 +247,9 @@ class Descriptions:
 
 
 def _properties_in(words: str) -> set[str]:
-    if not phrases.DESCRIBES.search(words):
-        return set()
-    found = {name for name, pattern in phrases.PROPERTIES.items() if pattern.search(words)}
+    found = {
+        name for name, pattern in phrases.PROPERTIES.items() if words and pattern.search(words)
+    }
     return found - {"binary"} if "sign" in found else found
 
 

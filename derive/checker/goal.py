@@ -88,6 +88,8 @@ class Goal:
     def integrated(self) -> Node | None:
         """The variable of an indefinite integral: it has no limits, and stands outside too."""
         sides = (self.left, self.right)
+        if not (self.left.has("int") or self.right.has("int")):
+            return None
         free = self.left.names | self.right.names
         integrals = (_split(term)[1] for side in sides for term in summands(side))
         found = (node.args[0] for node in integrals if node and node.args[0].text in free)

@@ -63,10 +63,8 @@ def _first(step: Step, inquiry: Inquiry) -> Finding:
     if is_name(left) and step.is_imposed and not step.occasion.is_displayed:
         return GIVEN
     is_argued = step.premise is not None and (step.premise.is_linked or step.premise.joint == "row")
-    is_bound = step.sign in (*ORDER, r"\ne") and {left.kind, inquiry.goal.right.kind} == {
-        "sym",
-        "num",
-    }
+    kinds = {left.kind, inquiry.goal.right.kind}
+    is_bound = step.sign in (*ORDER, r"\ne") and kinds in ({"sym", "num"}, {"call", "num"})
     if is_bound and not is_argued and step.cue.lead != "concludes":
         return GIVEN
     if step.premise is not None:

@@ -145,7 +145,7 @@ REASON = _any(
     r"^.*, so\W*$"
 )
 ALGEBRA = _any(
-    r"⟦|linear|rule|definition|expand|identity|theorem|formula|parts|substitut|propert|algebra|"
+    r"⟦|(?:eq|c)?ref\b|equation|linear|rule|definition|expand|identity|theorem|formula|parts|substitut|propert|algebra|"
     r"general|particular|example|instance|notation|form\b|other words|(?:all|any|every)\b"
 )
 SOLVING = _any(r"solv(?:e|es|ing)\b|solutions?\b|rearrang|isolat|the subject|equivalent")

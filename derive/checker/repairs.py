@@ -49,12 +49,24 @@ class Mender:
             value = rounded_like(goal.left, goal.right, self.context) if is_result else None
             if value is not None:
                 return Repair("number", goal.with_sides(goal.left, value), goal.right.span)
+        if self._lacks_a_name:
+            return None
         if self.suspect.marks.unmatched and not (
             self.is_closed or self.suspect.inquiry.loses_names
         ):
             # Names have vanished, most likely by a fact that we lack, so look only briefly.
             return self._first(islice(self._edited(goal, False), _BRIEFLY))
         return self._first(chain(self._edited(goal, self.is_closed), self._solved()))
+
+    @property
+    def _lacks_a_name(self) -> bool:
+        """Whether the left side varies with something that no edit may bring to the right."""
+        suspect = self.suspect
+        if self.is_closed or self.goal.premise or suspect.licence.edits_left:
+            return False
+        lost = suspect.marks.unmatched - suspect.marks.new_on_right
+        is_plain = self.goal.conclusion.args == (self.goal.left, self.goal.right)
+        return bool(lost) and is_plain and self.probe.depends_on(self.goal.left, lost)
 
     def _first(self, repairs: Iterable[Repair]) -> Repair | None:
         for repair in repairs:

@@ -12,6 +12,7 @@ from derive.checker.report import FileReport
 from derive.checker.scanners.documents import FORMATS, open_document, scan
 from derive.checker.scanners.preamble import macros_from
 from derive.errors import DeriveError
+from derive.process import collect_rarely
 
 _SKIPPED_FOLDERS = (
     "node_modules",
@@ -64,14 +65,16 @@ def check_files(
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    # Ctrl-C is for the parent to handle.
-    pool = ProcessPoolExecutor(
-        workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    )
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     try:
         yield from pool.map(check, paths)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    collect_rarely()
 
 
 def _check_file(path: Path, preamble: Sequence[Path]) -> FileReport:

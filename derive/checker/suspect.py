@@ -135,7 +135,8 @@ class Suspect:
         if not self.licence.is_special_case or self.goal.left.has("deriv", "int", "at", "limit"):
             return False
         pairs = (self.sides, (self.goal.left, self.goal.right))
-        return any(_quantities(before) - _quantities(after) for before, after in pairs)
+        gone = (s for before, after in pairs for s in _quantities(before) - _quantities(after))
+        return any(symbol.text in self._names for symbol in gone)
 
     def _is_dependable(self, rule: Rule) -> bool:
         if rule.known in self.scope.withdrawn:

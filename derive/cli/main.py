@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from derive.cli.arguments import parse
 from derive.errors import DeriveError
+from derive.process import collect_rarely
 
 UNUSABLE, INTERNAL, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
@@ -15,6 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    collect_rarely()
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)
         from derive.cli.commands import COMMANDS

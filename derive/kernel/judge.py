@@ -61,11 +61,14 @@ def judge(claim: Node, context: Context, effort: float = 1) -> Verdict:
 def proves(claim: Node, context: Context, within_domain: bool = True, effort: float = 1) -> bool:
     """Whether the normal form alone shows a relation: quick advice, never a verdict."""
     try:
-        setting = Setting(claim, context, effort)
-        with closing(Prover(setting, within_domain)) as prover:
-            return prover.proves(setting.claim)
+        return has_proof(Setting(claim, context, effort), within_domain)
     except NO_VERDICT:
         return False
+
+
+def has_proof(setting: Setting, within_domain: bool = True) -> bool:
+    with closing(Prover(setting, within_domain)) as prover:
+        return prover.proves(setting.claim)
 
 
 def known_sign(quantity: Node, context: Context) -> str:
@@ -88,8 +91,7 @@ def parts_of(statement: Node) -> list[Node]:
 
 def _judge(setting: Setting) -> Verdict:
     try:
-        with closing(Prover(setting)) as prover:
-            is_proved, obstacle = prover.proves(setting.claim), None
+        is_proved, obstacle = has_proof(setting), None
     except (Unsupported, LimitError, RecursionError) as error:
         is_proved, obstacle = False, error.with_traceback(None)
     if is_proved and setting.equations and _holds_in_floating_point(setting):
@@ -106,12 +108,17 @@ def _judge(setting: Setting) -> Verdict:
         if isinstance(obstacle, LimitError):
             raise obstacle
         return Verdict("undecided", note=NO_INSTANCE)
-    # Our independent variables, integrals and unknown functions all meet extra inequalities.
-    is_modelled = first[0][0].is_model or "call" in setting.kinds
-    if setting.independent or (is_modelled and setting.claim.text != "="):
+    if needs_proof(first[0][0]):
         verdict = _by_testing(setting, _ROUGH)
         return verdict if not verdict.confirmed else Verdict("undecided", note=_SPECIAL)
     return _by_testing(setting, _instances_needed(setting))
+
+
+def needs_proof(instance: Instance) -> bool:
+    """Our independent variables, integrals and unknown functions all meet extra inequalities."""
+    setting = instance.setting
+    is_modelled = instance.is_model or "call" in setting.kinds
+    return bool(setting.independent) or (is_modelled and setting.claim.text != "=")
 
 
 def _holds_in_floating_point(setting: Setting) -> bool:

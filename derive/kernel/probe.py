@@ -1,20 +1,23 @@
 """A glance at a claim on one instance. It is advice on where to look, never a verdict."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from copy import copy
 from fractions import Fraction
+from functools import cached_property
 
 from derive.kernel.concrete import trials
-from derive.kernel.concrete.evaluate import Scope
+from derive.kernel.concrete.evaluate import Place, Scope, World
 from derive.kernel.concrete.fitting import holds
 from derive.kernel.concrete.instance import Instance
 from derive.kernel.concrete.matrices import entries
-from derive.kernel.concrete.numbers import is_exact, plain
-from derive.kernel.judge import NO_VERDICT, is_computable, parts_of
+from derive.kernel.concrete.numbers import Value, compare, is_exact, plain
+from derive.kernel.judge import NO_VERDICT, has_proof, is_computable, needs_proof, parts_of
 from derive.kernel.setting import Setting
 from derive.meaning.context import Context
-from derive.notation.tree import ZERO, Node, sub
+from derive.notation.tree import ZERO, Node, listed, sub
 
 _TRIES = 6
+_NUDGE = Fraction(9, 8)
 
 
 class Probe:
@@ -53,6 +56,8 @@ class Probe:
             return self.failure is not None and not self.is_hopeless
         setting = self._success.setting
         try:
+            if needs_proof(self._success):
+                return has_proof(setting)
             others = trials.trials(setting, 0 if setting.is_smooth else 3, trials.SIGNED, "float")
             return all(held or instance.is_model for instance, held in others)
         except NO_VERDICT:
@@ -78,6 +83,23 @@ class Probe:
         except (*NO_VERDICT, *trials.NO_VALUE):
             return False
 
+    def depends_on(self, side: Node, names: Container[str]) -> bool:
+        """Whether a side's value there changes with some symbols."""
+        try:
+            scope = self._scope()
+            whole = scope.setting.integers
+            tree = scope.setting.prepared(listed(side)).args[0]
+            before = entries(scope.value(tree))
+            moved = copy(scope.instance)
+            moved.memo = {}
+            moved.cells = {
+                cell: value * _NUDGE if cell[0] in names and cell[0] not in whole else value
+                for cell, value in moved.cells.items()
+            }
+            return any(map(compare, before, entries(Scope(moved, {}, None).value(tree))))
+        except (*NO_VERDICT, *trials.NO_VALUE):
+            return False
+
     def gap(self, relation: Node) -> Fraction | None:
         """Left minus right there, with the entries of a matrix mixed into one number."""
         try:
@@ -91,7 +113,33 @@ class Probe:
     def _scope(self) -> Scope:
         assert self.failure is not None
         self.failure.work = self.failure.setting.evaluated = 0
-        return Scope(self.failure, {}, None)
+        return self._root
+
+    @cached_property
+    def _root(self) -> Scope:
+        assert self.failure is not None
+        return _Remembering(self.failure, {}, None)
+
+
+class _Remembering(Scope):
+    """Keeps the values inside sums and expectations too, since edits share most of their parts."""
+
+    def __init__(self, instance: Instance, bound: dict[Place, Value], world: World | None) -> None:
+        super().__init__(instance, bound, world)
+        self._values: dict[Node, Value] = {}
+        self._inner: dict[object, Scope] = {}
+
+    def inner(self, bound: dict[Place, Value], world: World | None) -> Scope:
+        key = (*bound.items(), None if world is None else tuple(world.items()))
+        if key not in self._inner:
+            self._inner[key] = _Remembering(self.instance, bound, world)
+        return self._inner[key]
+
+    def value(self, node: Node) -> Value:
+        found = self._values.get(node)
+        if found is None:
+            found = self._values[node] = super().value(node)
+        return found
 
 
 def _trials(setting: Setting, is_exact: bool) -> Iterator[tuple[Instance, bool]]:

@@ -16,6 +16,7 @@ _END = ""
 _BARS = ("|", r"\|")
 _SEPARATORS = frozenset({",", ";", ":", r"\mid", "\\\\", *_BARS})
 _SIGNS: dict[str, Kind | None] = {"+": None, "-": "neg", r"\pm": "pm", r"\mp": "pm"}
+_SCRIPTS = frozenset("_^'!")
 _INFIX = (r"\over", r"\choose")
 _MARKS = frozenset({"*", "+", "-", r"\top", r"\prime", r"\dagger", r"\bullet", r"\cdot", r"\perp"})
 _STOPS = frozenset(
@@ -174,7 +175,8 @@ class _Parser:
 
     def scripted(self) -> Node:
         first = self.position
-        return self.scripts(self.primary(), first)
+        base = self.primary()
+        return self.scripts(base, first) if self.ahead in _SCRIPTS else base
 
     def scripts(self, base: Node, first: int) -> Node:
         """A script is (base, subscript, superscript), with its primes as the text."""

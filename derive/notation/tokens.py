@@ -1,6 +1,7 @@
 """Split LaTeX into tokens that remember where they came from."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from derive.notation.vocabulary import ACCENTS, BARE_WORDS, SUBSCRIPTS, SUPERSCRIPTS
@@ -13,12 +14,14 @@ class Token(NamedTuple):
     style: str = ""
 
 
+# A third of the time of calling the class.
+_token = partial(tuple.__new__, Token)
 _PLAIN = {raised: ("^", plain) for plain, raised in SUPERSCRIPTS.items()} | {
     lowered: ("_", plain) for plain, lowered in SUBSCRIPTS.items()
 }
 _COMBINING = {mark: command for command, mark in ACCENTS.items()}
 _TOKEN = re.compile(
-    r"\\[A-Za-z@]+|\\.|\s+|\d+(?:(?:\.|\{,\})\d+)*|(?<![\d.])\.\d+|:=|=:|<=|>=|\.\.\.|"
+    r"[{}()_^+,-]|\\[A-Za-z@]+|\\.|\s+|\d+(?:(?:\.|\{,\})\d+)*|(?<![\d.])\.\d+|:=|=:|<=|>=|\.\.\.|"
     rf"(?<![A-Za-z])(?:{'|'.join(BARE_WORDS)})(?![A-Za-z])|"
     rf"[{''.join(SUPERSCRIPTS.values())}]+|[{''.join(SUBSCRIPTS.values())}]+|.",
     re.DOTALL,
@@ -27,19 +30,21 @@ _TOKEN = re.compile(
 
 def tokenize(source: str, start: int = 0, end: int | None = None) -> list[Token]:
     tokens: list[Token] = []
-    for match in _TOKEN.finditer(source, start, len(source) if end is None else end):
-        text = match.group()
+    end = len(source) if end is None else end
+    for text in _TOKEN.findall(source, start, end):
+        # The pattern matches every character, so each token starts where the last one ended.
+        position, start = start, start + len(text)
         first = text[0]
         if first.isspace() or (first == "\\" and text[1:].isspace()):
             text = " "
         elif first in _PLAIN:
             spelled = [_PLAIN[first][0], "{", *_script_parts(text), "}"]
-            tokens += [Token(part, *match.span()) for part in spelled]
+            tokens += [Token(part, position, start) for part in spelled]
             continue
         elif first in _COMBINING and tokens:
-            tokens.insert(-1, Token(_COMBINING[first], tokens[-1].start, match.end()))
+            tokens.insert(-1, Token(_COMBINING[first], tokens[-1].start, start))
             continue
-        tokens.append(Token(text, *match.span()))
+        tokens.append(_token((text, position, start, "")))
     return tokens
 
 

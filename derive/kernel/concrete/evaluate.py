@@ -57,7 +57,10 @@ class Scope:
 
     def binding(self, changes: dict[Place, Value]) -> Scope:
         self.instance.spend(5)
-        return Scope(self.instance, self.bound | changes, self.world)
+        return self.inner(self.bound | changes, self.world)
+
+    def inner(self, bound: dict[Place, Value], world: World | None) -> Scope:
+        return Scope(self.instance, bound, world)
 
     def value(self, node: Node) -> Value:
         kind = node.kind
@@ -177,11 +180,13 @@ class Scope:
     def _array(self, node: Node, indices: tuple[Any, ...]) -> Value:
         name, memo = node.text, self.instance.memo
         family = self.setting.entries[name]
-        if name in self.setting.random or any(place[0] == family for place in self.bound):
+        if any(place[0] == family for place in self.bound):
             return self._entries(node, indices)
-        if (name, indices) not in memo:
-            memo[name, indices] = self._entries(node, indices)
-        return memo[name, indices]
+        world = self.world if name in self.setting.random else None
+        key = (node, indices, world if world is None else tuple(world.items()))
+        if key not in memo:
+            memo[key] = self._entries(node, indices)
+        return memo[key]
 
     def _entries(self, node: Node, indices: tuple[Any, ...]) -> Value:
         name = node.text
@@ -402,11 +407,12 @@ class Scope:
         while pending:
             world, ways = pending.pop()
             self.instance.spend(5)
+            scope = self.inner(self.bound, world)
             try:
-                found.append((ways, measure(Scope(self.instance, self.bound, world))))
+                found.append((ways, measure(scope)))
             except _Unsettled as unsettled:
                 source, owner = unsettled.args
-                if owner is not world:
+                if owner is not scope.world:
                     raise
                 if count > _LONG:
                     pending.append(({source: Column(list(range(count)))}, 1))

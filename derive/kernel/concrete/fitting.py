@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice, product
+from typing import Any
 
 from derive.kernel.concrete.evaluate import Scope
 from derive.kernel.concrete.instance import Cell, Instance
@@ -109,9 +110,12 @@ def _is_random(node: Node, random: frozenset[str]) -> bool:
     return node.text in random or any(_is_random(arg, random) for arg in node.args)
 
 
-def _residuals(instance: Instance) -> list[Value]:
-    instance.spend(4 * len(instance.memo) + 20)
-    instance.memo.clear()
+def _residuals(instance: Instance, kept: dict[Any, Value] | None = None) -> list[Value]:
+    """Evaluated afresh, except for some values that are known not to have changed."""
+    # A step on matrices of long numbers costs many of one on a float.
+    weight = 4 if instance.rough or not instance.setting.has_matrices else 16
+    instance.spend(weight * (len(instance.memo) - len(kept or ())) + 20)
+    instance.memo = kept or {}
     found: list[Value] = []
     for equation in instance.equations:
 
@@ -159,14 +163,24 @@ def _first_broken(instance: Instance) -> Node | None:
     return None
 
 
+def _unaffected(instance: Instance, name: str) -> dict[Any, Value]:
+    """The remembered values of the whole formulas in which a symbol plays no part."""
+    names = {name, *(whole for whole, own in instance.setting.entries.items() if own == name)}
+    return {
+        node: value
+        for node, value in instance.memo.items()
+        if isinstance(node, Node) and names.isdisjoint(node.names) and not node.has("call")
+    }
+
+
 def _column(instance: Instance, cell: Cell, step: Value, residuals: list[Value]) -> list[Value]:
     """How the residuals change with one cell, per unit."""
-    before = instance.cells[cell]
+    before, memo = instance.cells[cell], instance.memo
     instance.cells[cell] = before + step
     try:
-        moved = _residuals(instance)
+        moved = _residuals(instance, _unaffected(instance, cell[0]))
     finally:
-        instance.cells[cell] = before
+        instance.cells[cell], instance.memo = before, memo
     if len(moved) != len(residuals):
         raise Undefined
     # Eliminating with this column takes work that grows with the length of its fractions.
@@ -293,9 +307,8 @@ def _iterate(instance: Instance, changes: dict[Cell, Value]) -> None:
         best, stalls = min(best, size), stalls + (size > 0.6 * best)
         if stalls > _MOST_STALLS:
             break
-        instance.cells.update(
-            {c: instance.cells[c] if instance.rough else inexact(instance.cells[c]) for c in cells}
-        )
+        if not instance.rough:
+            instance.cells.update({cell: inexact(instance.cells[cell]) for cell in cells})
         step = _newton_step([_tangent(instance, cell, residuals) for cell in cells], residuals)
         if step is None:
             break

@@ -65,8 +65,8 @@ def linearly(body: Poly, varies: Callable[[Atom], bool], core: Callable[[Poly], 
             value = trace(linearly(Poly({(others, turned): 1}), varies, core))
         else:
             value = core(Poly({(inside, word[start:end]): 1}))
-        part = Poly({(outside, word[:start]): coefficient}) * value * spelled(word[end:])
-        parts.append(reduced(part) if word else part)
+        part = Poly({(outside, word[:start]): coefficient}) * value
+        parts.append(reduced(part * spelled(word[end:])) if word else part)
     return total(parts)
 
 
@@ -208,7 +208,6 @@ def integral(kind: str, body: Poly, variable_poly: Poly, *limits: Poly) -> Poly:
             and set(powers) <= {variable}
             and powers.get(variable, 0) >= 0
         ):
-            variable.algebra.integrated |= bool(powers)
             degree = int(powers.get(variable, 0)) + 1
             return (limits[1] ** degree - limits[0] ** degree).times(Fraction(1, degree))
         return _ordered(kind, unit, variable, limits)

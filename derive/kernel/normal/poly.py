@@ -233,7 +233,6 @@ class Algebra:
         self.word_rules: dict[Word, Poly] = {}
         self.factored: dict[Poly, list[tuple[Poly, int]]] = {}
         self.work = 0
-        self.integrated = False
 
     def spend(self, work: int) -> None:
         self.work += work

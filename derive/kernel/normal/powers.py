@@ -100,7 +100,7 @@ def whole_power(poly: Poly, exponent: int) -> Poly:
 
 def cancelled(poly: Poly) -> Poly:
     """Long division by each base, so that equal fractions tend to have one form."""
-    for _ in range(20):
+    for _ in range(20 if any(atom.kind == "base" for atom in poly.atoms()) else 0):
         simpler = total(_divide_once(monomial, c) for monomial, c in poly.terms.items())
         if simpler == poly:
             break
