@@ -4,18 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
-from derive.checker.confirm import EFFORT, Inquiry
+from derive.checker.confirm import EFFORT, Inquiry, is_provable
 from derive.checker.edits import DIAGNOSES, Edit, small_edits
 from derive.checker.goal import Finding, Licence, unless_granted
+from derive.checker.imaginary import units_in
 from derive.checker.memory import names_in
 from derive.checker.repairs import Mender, Repair
 from derive.checker.suspect import Suspect
-from derive.kernel.judge import NO_INSTANCE, judge
+from derive.kernel.judge import NO_INSTANCE, judge, proves
 from derive.kernel.probe import Probe
 from derive.kernel.setting import MIRRORED, ORDER
 from derive.kernel.verdict import Verdict
 from derive.notation.latex import latex
-from derive.notation.tree import rel
+from derive.notation.tree import MOMENTS, ONE, ZERO, neg, power, rel, sym
 
 OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
 _MOST_SUSPECTS = 4
@@ -24,6 +25,8 @@ _MOST_MENDS = 60
 
 def blame(inquiry: Inquiry, licence: Licence) -> Finding | None:
     """A finding if the step is wrong, or if we can say what it would need."""
+    if inquiry.is_half_shown:
+        return None
     near = [a for a in inquiry.attempts if inquiry.distance(a) <= 1.5 or not names_in(a.right)]
     suspects = (Suspect(inquiry, attempt, licence) for attempt in near[:_MOST_SUSPECTS])
     found = (_charge(suspect) for suspect in suspects if suspect.is_understood)
@@ -51,8 +54,10 @@ def _charge(suspect: Suspect) -> Finding | None:
     # An integral that we cannot evaluate refutes nothing, unless the mended step has a proof.
     if verdict.status != "wrong" and not (verdict.counterexample and repair and repair.is_proved):
         return None
+    if complex_reading := _as_complex(suspect):
+        return complex_reading
     # Nobody gives a term the wrong sign because it happens to be zero.
-    excuse = None if repair and repair.kind == "sign" else _excuse(suspect)
+    excuse = None if repair and repair.kind == "sign" else _excuse(suspect, repair)
     return excuse or _wrong(suspect, verdict, repair)
 
 
@@ -65,11 +70,23 @@ def _is_reversed(suspect: Suspect) -> bool:
     return suspect.inquiry.holds(other_way, suspect.context) is not None
 
 
-def _excuse(suspect: Suspect) -> Finding | None:
+def _as_complex(suspect: Suspect) -> Finding | None:
+    for unit in units_in(suspect.sides):
+        square = rel(power(sym(unit), 2), "=", neg(ONE))
+        if is_provable(suspect.goal, suspect.context.assuming(square)):
+            return unless_granted(latex(square))
+    return None
+
+
+def _excuse(suspect: Suspect, repair: Repair | None) -> Finding | None:
     """An assumption that would make the step true, and that the text may just not have stated."""
     inquiry, attempt = suspect.inquiry, suspect.attempt
     for assumption in inquiry.assumptions(attempt):
-        if not assumption.is_excluded and inquiry.holds_under(attempt, assumption.facts):
+        if assumption.is_excluded or not inquiry.holds_under(attempt, assumption.facts):
+            continue
+        # What makes both sides vanish does not explain why one of them was written.
+        right, granting = suspect.goal.right, suspect.context.assuming(*assumption.facts)
+        if not (repair and right.has(*MOMENTS) and proves(rel(right, "=", ZERO), granting)):
             return unless_granted(" and ".join(map(latex, assumption.facts)))
     return None
 
@@ -83,7 +100,8 @@ def _wrong(suspect: Suspect, verdict: Verdict, repair: Repair | None) -> Finding
     if used := dict.fromkeys(rule.known.place for rule in suspect.attempt.rules):
         message += f", given {' and '.join(used)}"
     if verdict.status != "wrong":
-        message += " (each integral taken as a weighted sum)"
+        kind = "integral" if any(node.kind == "int" for node in suspect.nodes) else "sum or average"
+        message += f" (each {kind} taken over a few points)"
     example = verdict.counterexample() if verdict.counterexample else None
     if repair is None:
         return Finding("wrong", message, counterexample=example)

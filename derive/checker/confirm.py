@@ -13,7 +13,7 @@ from derive.checker.memory import CUSTOM, Attempt, Known, Rule, marks_of, names_
 from derive.checker.reading import completed
 from derive.checker.scope import Scope
 from derive.errors import LimitError
-from derive.kernel.judge import judge, proves
+from derive.kernel.judge import NO_INSTANCE, judge, proves
 from derive.kernel.probe import Probe
 from derive.kernel.rounding import judge_rounded
 from derive.kernel.setting import is_symmetry
@@ -66,6 +66,7 @@ class Inquiry:
         self.goal, self.scope, self.others = goal, scope, others
         self.without = frozenset(without)
         self.obstacle = ""
+        self.is_half_shown = False  # It has a proof from the page, which we could not cross-check.
         self._contexts: dict[Attempt, Context] = {}
         self._probes: dict[Attempt, Probe] = {}
         self._verdicts: dict[Attempt, Verdict] = {}
@@ -82,6 +83,9 @@ class Inquiry:
                 self.distance(attempt) + 0.2 * len(attempt.rules) + 1.2 * attempt.idle
             )
         )
+        if chained := self.scope.memory.chain_rule(*self._compared, self.without):
+            others = (a for a in hopeful if set(a.definitions) != set(chained.definitions))
+            hopeful = sorted([chained, *others], key=lambda attempt: self.distance(attempt) > 0.5)
         rules = [Rule(usual, CUSTOM, True) for usual in product_rule(list(self.goal.claim.walk()))]
         return hopeful[:_MOST_PROBES] + [replace(self.plain, rules=tuple(rules))] * bool(rules)
 
@@ -279,6 +283,7 @@ class Inquiry:
             effort = EFFORT if self.goal.premise else _FULL_EFFORT
             verdict = judge(self.goal.claim, self._granting(attempt, related), effort)
             yield self.found(verdict, attempt, related)
+            self.is_half_shown |= verdict.status == "undecided" and verdict.note != NO_INSTANCE
 
     def _may_follow(self, attempt: Attempt, knowns: list[Known]) -> bool:
         return is_provable(self.goal, self._granting(attempt, knowns))

@@ -5,7 +5,7 @@ from functools import cache
 from derive.meaning.context import Context, Definition
 from derive.meaning.resolve import read
 from derive.notation.latex import latex
-from derive.notation.tree import Node, call, div, substitute, sym
+from derive.notation.tree import Node, call, div, rel, substitute, sym
 
 _NORMAL = (
     r"\frac{1}{\sqrt{2\pi b}} \exp(-\frac{(x-a)^2}{2b})",
@@ -40,6 +40,15 @@ def densities(template: str) -> list[Definition]:
                 Definition(head, substitute(read(f, plain), letters), head.args) for f in formulas
             ]
     return []
+
+
+def logistic(subject: Node) -> Node | None:
+    """The equation that "σ is the sigmoid" stands for. A plain a or h is more likely its value."""
+    name = subject.text.partition("(")[0]
+    if len(subject.args) != 1 and name not in (r"\sigma", r"\Lambda"):
+        return None
+    head = Node("call", (sym("z"),), f"{name}(#)")
+    return rel(head, "=", read(r"\frac{1}{1 + \exp(-z)}"))
 
 
 def is_probability(node: Node) -> bool:

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import combinations
 
 from derive.checker import phrases
+from derive.checker.conventions import logistic
 from derive.checker.prose import Prose
 from derive.checker.reading import parsed
 from derive.checker.scope import Scope
@@ -47,7 +48,7 @@ _NOUN_PHRASE = re.compile(
 )
 _CLAUSE_END = re.compile(
     r"[;:⟪]|, (?:so|then|we|and (?:let|that|the)|which|where|but|the)\b| (?:so|then|and let|"
-    r"such that|because)\b"
+    r"and (?:assume|suppose) that|such that|because)\b"
 )
 _ANEW = re.compile(r"(?:now,? let|for (?:all|any|every)(?: real)?) $", re.IGNORECASE)
 _VALUE = re.compile(phrases.NUMBER_OR_MARK)
@@ -375,6 +376,8 @@ def _facts_about(subject: Node, found: set[str], scope: Scope) -> Iterator[Node]
             and (is_apt if is_named else name in ("positive", "definite"))
         ):
             yield fact(subject)
+    if "logistic" in found and subject.kind in ("sym", "call") and (law := logistic(subject)):
+        yield law
     if "full rank" in found and is_named:
         yield full_rank(subject, scope.context)
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from derive.checker.imaginary import imaginary_units
 from derive.checker.memory import Known
 from derive.checker.scope import Scope
 from derive.meaning.context import SQUARE, Context
+from derive.meaning.definitions import expansion_for
 from derive.meaning.guess import is_noise
 from derive.meaning.names import is_capital, letter_of, shown, stem_of, undecorated
 from derive.notation.latex import latex
@@ -72,22 +74,21 @@ def _is_plain_capital(name: str, context: Context) -> bool:
 
 def _held_fixed(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
     """After "let q = 1 − p", the derivative of pq in p is not q."""
-    derivatives = [node.args for node in _nodes(claim, "deriv")]
-    followed = {body.text for body, _ in derivatives} | {d.head.text for d in context.definitions}
-    for body, variable in derivatives:
+    if not claim.has("deriv"):
+        return
+    derivatives = _nodes(expansion_for(context).whole(claim), "deriv")
+    defined = {k.sides[0].text for k in scope.memory.knowns if k.section == scope.section}
+    followed = {node.args[0].text for node in derivatives}
+    for node in derivatives:
+        body, variable = node.args
         for name in sorted(body.names - variable.names - followed):
-            inputs = scope.inputs.get(name, frozenset())
             is_entry = variable.kind == "sym" and stem_of(variable.text) == name
+            # A partial derivative may well hold fixed what a later equation ties down.
+            is_introduced = name in scope.inputs or (node.style == "d" and name in defined)
             if (is_entry and name in context.shapes) or (
-                inputs & variable.names and not _is_residual(name, inputs, body)
+                is_introduced and scope.varies(name, node)
             ):
                 yield Doubt(f"{shown(name)} is held fixed")
-
-
-def _is_residual(name: str, inputs: frozenset[str], body: Node) -> bool:
-    """In y − Xβ and m − px, the name is set against its own formula, so it is data."""
-    needed = {name, *(other for other in inputs if not is_noise(other))}
-    return any(needed <= node.names for node in _nodes(body, "add"))
 
 
 def _inverses(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
@@ -102,6 +103,13 @@ def _inverses(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
         yield Doubt(f"{' and '.join(map(shown, names))} commute", matrices)
 
 
+def _real_numbers(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    """The kernel knows only real numbers, for which |z|² is z²."""
+    is_ordered = claim.text != "=" or any(n.text in ("abs", "sqrt") for n in _nodes(claim, "fn"))
+    for name in imaginary_units([claim], scope) if is_ordered else ():
+        yield Doubt(f"{name} is real")
+
+
 def _nodes(tree: Node, *kinds: str) -> list[Node]:
     return [node for node in tree.walk() if node.kind in kinds] if tree.has(*kinds) else []
 
@@ -111,4 +119,5 @@ _KINDS: list[Callable[[Node, Context, Scope], Iterator[Doubt]]] = [
     _constants,
     _held_fixed,
     _inverses,
+    _real_numbers,
 ]

@@ -43,7 +43,7 @@ DIAGNOSES = {
     "number": "a number looks wrong",
     "power": "a power looks wrong",
     "bracket": "a bracket looks misplaced",
-    "fraction": "a fraction looks upside down",
+    "fraction": "something looks upside down",
     "function": "a function looks wrong",
     "limit": "a limit or an index looks wrong",
     "term": "a term looks lost or left over",
@@ -113,8 +113,13 @@ def scaled(node: Node, factor: Node) -> Node:
     own = rational(first)
     if own is not None:
         return mul(*([num(value * own)] if value * own != 1 else []), *rest)
-    if node.kind == "div" and node.args[1].names and value.denominator == 1:
-        return div(scaled(node.args[0], factor), node.args[1])
+    if first.kind == "div" and first.args[1].names:
+        top, bottom = first.args
+        below = rational(factors(bottom)[0])
+        if below and (below / value).denominator == 1:
+            return mul(div(top, scaled(bottom, num(1 / value))), *rest)
+        if value.denominator == 1:
+            return mul(div(scaled(top, factor), bottom), *rest)
     return node if value == 1 else mul(factor, first, *rest)
 
 
@@ -150,6 +155,7 @@ class _Pool:
         self.symbols = symbols(other, *(d.body for d in context.definitions))[:12]
         self.bound = unique(node for node in other.walk() if node.kind == "idx")[:6]
         self.terms = summands(other)[:12]
+        self.parts = set(other.walk())
         self.shapes = context.shapes
         bodies = [other, *(d.body for d in context.definitions)]
         self.names = frozenset[str]().union(*(body.names for body in bodies))
@@ -170,7 +176,7 @@ class _Pool:
                 and sum(node == old for node in tree.walk()) > 1
             )
         return (
-            size(new) > size(old)
+            size(new) >= size(old)
             and new.names <= self.names & tree.names
             and not new.has("sum", "int", "expect")
         )
@@ -269,6 +275,9 @@ def _inside_sign(term: Node, change: Rebuild) -> Node:
 
 def _fractions(place: Place, pool: _Pool) -> Iterator[Node]:
     node = place.node
+    for k in range(len(node.args) - 1) if node.kind == "mul" and pool.is_matrix(node) else ():
+        if (inverse := power(mul(*node.args[k : k + 2]), -1)) in pool.parts:
+            yield mul(*node.args[:k], inverse, *node.args[k + 2 :])
     if node.kind == "div" and node.names:
         yield node.args[1] if node.args[0] == ONE else div(node.args[1], node.args[0])
 
@@ -327,7 +336,7 @@ def _missing_factors(place: Place, pool: _Pool) -> Iterator[Node]:
 
 def _ways_to_bring_in(extra: Node, is_matrix: bool) -> list[Rebuild]:
     def before(factor: Node) -> Rebuild:
-        return lambda term: mul(factor, *factors(term))
+        return lambda term: factor if term == ONE else mul(factor, *factors(term))
 
     def after(term: Node) -> Node:
         return mul(*factors(term), extra)

@@ -95,6 +95,7 @@ def _from_premise(step: Step, inquiry: Inquiry) -> Finding | None:
     )
     if (
         is_same_left
+        and not premise.statement.args[1].contains(goal.left)
         and premise.joint != r"\iff"
         and not (goal.alternatives or goal.right.has("pm"))
     ):
@@ -105,7 +106,10 @@ def _from_premise(step: Step, inquiry: Inquiry) -> Finding | None:
         if found is None and (premise.is_linked or is_next_row):
             return _blamed(step, inquiry, Licence(if_closed=True)) or _undecided(inquiry)
         return found
-    is_quiet = step.is_quiet or (step.is_imposed and not step.cue.is_solving)
+    # Rows that are laid down together seldom have just the same letters, if they have many.
+    names = goal.claim.names
+    is_rework = premise.joint == "row" and names == premise.statement.names and len(names) > 4
+    is_quiet = step.is_quiet or (step.is_imposed and not (step.cue.is_solving or is_rework))
     found = as_consequence(inquiry, premise, is_quiet)
     if found is not None and not found.confirmed and premise.joint != r"\iff":
         return inquiry.confirm(expects_identity=False) or found

@@ -74,6 +74,8 @@ def _for_name(step: Step, inquiry: Inquiry) -> Licence | None:
         return Licence(if_closed=step.is_continued or is_law)
     if left.kind == "call" and not left.names:
         return Licence(if_closed=True)
+    if left.args and right.has("matrix") and not marks_of(right) and _has_value(inquiry):
+        return Licence(if_closed=True)
     rules = [attempt.rules[0] for attempt in inquiry.attempts if attempt.rules]
     newest = max((r.known.number for r in rules if r.known.section == scope.section), default=-1)
     is_recent = newest >= max(len(scope.memory.knowns) - _RECENT, 0)
@@ -90,14 +92,19 @@ def _for_name(step: Step, inquiry: Inquiry) -> Licence | None:
 
 def _for_value(step: Step, inquiry: Inquiry) -> Licence | None:
     """An expression set equal to a number is a claim only if we can work the expression out."""
-    left, section = inquiry.goal.left, inquiry.scope.section
-    has_values = step.cue.lead == "concludes" and any(
-        not marks_of(inquiry.unfolded(attempt)[0])
-        and all(rule.known.section == section for rule in attempt.rules)
-        for attempt in inquiry.attempts[:1]
-    )
+    left = inquiry.goal.left
+    has_values = step.cue.lead == "concludes" and _has_value(inquiry)
     is_evaluation = left.kind in ("int", "limit") and not left.has("call")
     return Licence(if_closed=True) if has_values or is_evaluation else None
+
+
+def _has_value(inquiry: Inquiry) -> bool:
+    """Whether this section gives a number to every symbol on the left."""
+    return any(
+        not marks_of(inquiry.unfolded(attempt)[0])
+        and all(rule.known.section == inquiry.scope.section for rule in attempt.rules)
+        for attempt in inquiry.attempts[:1]
+    )
 
 
 def _for_identity(step: Step, inquiry: Inquiry) -> Licence | None:

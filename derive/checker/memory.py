@@ -11,8 +11,9 @@ from typing import NamedTuple
 from derive.checker.conventions import densities
 from derive.meaning.context import Definition
 from derive.meaning.definitions import define
+from derive.meaning.guess import is_noise
 from derive.meaning.names import IDENTITY, entry_template, families_of, family_of, without_index
-from derive.notation.tree import MOMENTS, Node, rel, sym
+from derive.notation.tree import MOMENTS, Node, rel, summands, sym
 
 # What an expression is made of: names, and operations that an equation may give a value to.
 Mark = str | Node
@@ -176,17 +177,18 @@ class Memory:
     def explains(self, mark: str | Node) -> bool:
         return mark in self._rules
 
+    def formulas_for(self, name: str) -> list[Node]:
+        """What the page last set a name equal to."""
+        rules = self._rules.get(name, ())
+        own = [r for r in rules if r.known.sides[0].text.partition("(")[0] == name]
+        return [rule.definition.body for rule in own[-2:]]
+
     def depends(self, name: str, variables: frozenset[str], depth: int = 3) -> bool:
         """Whether the page defines a name by way of one of some variables."""
-        bodies = [
-            r.definition.body
-            for r in self._rules.get(name, ())
-            if r.known.sides[0].text.partition("(")[0] == name
-        ]
         return any(
             body.names & variables
             or (depth and any(self.depends(n, variables, depth - 1) for n in body.names))
-            for body in bodies[-2:]
+            for body in self.formulas_for(name)
         )
 
     def restated(self, left: Node, right: Node) -> Known | None:
@@ -216,6 +218,28 @@ class Memory:
                     seen.add(chosen)
                     longer = _applied(attempt, mark, rule)
                     heapq.heappush(queue, (_cost(longer, age), len(seen), longer))
+
+    def chain_rule(self, left: Node, right: Node, without: Container[Known]) -> Attempt | None:
+        """For a derivative: every name that leads to its variable, by its latest definition."""
+        if not left.has("deriv"):
+            return None
+        slopes = (node for node in left.walk() if node.kind == "deriv")
+        variables = frozenset(name for node in slopes for name in node.args[1].names)
+        attempt = Attempt((), marks_of(left), marks_of(right))
+        for _ in range(_MOST_RULES):
+            used = {rule.definition.head.text for rule in attempt.rules}
+            following = (
+                (name, rule)
+                for name in sorted(names_in(attempt.left | attempt.right) - variables)
+                if name[-1] == ")" or self.depends(name, variables)
+                for rule in reversed(self._rules.get(name, ()))
+                if _is_computed(rule)
+                and not (rule.definition.head.text in used or rule.known in without)
+            )
+            if (found := next(following, None)) is None:
+                break
+            attempt = _applied(attempt, *found)
+        return attempt if attempt.rules[1:] else None
 
     def _offers(self, written: set[Node], without: Container[Known], mark: Mark) -> list[Offer]:
         """The rules for a mark: first those whose head is written in the step, and the latest."""
@@ -248,6 +272,8 @@ class Memory:
                 and own & present
                 and len(own - present) <= slack
                 and not _is_identity(known)
+                # Beside what it contradicts, a wrong row forces zeros, and then much follows.
+                and "wrong" not in known.verdicts
             ):
                 found.append(known)
         return found
@@ -269,6 +295,12 @@ class Memory:
                 else names_in(marks_of(known.equation))
             )
         return names
+
+
+def _is_computed(rule: Rule) -> bool:
+    """Whether a rule defines its head. With a noise term it is a model, and its head is data."""
+    head, body, _ = rule.definition
+    return head == rule.known.sides[0] and not any(is_noise(t.text) for t in summands(body))
 
 
 def _applicable(

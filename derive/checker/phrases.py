@@ -13,6 +13,7 @@ def _any(pattern: str) -> re.Pattern[str]:
 _MEAN = r"(?:means?|expectations?|expected values?)"
 NUMBER_OR_MARK = r"⟦\d+⟧|-?\d+(?:[./]\d+)?(?!\w)"
 _VALUES = rf"(?: is| are| of| equal to)? ((?:(?:{NUMBER_OR_MARK})(?:,? and |, )?)+)"
+_NOT_OF_ANOTHER = r"(?!(?<=the )[a-z ]{4,20} of ⟦)"  # In "the mean of X", X is not the value.
 _OTHER = r"(?: [a-z]+){0,4} (⟦\d+⟧)"
 _WHOLE = r"(?![./]?\d|,? and \d)"
 
@@ -25,6 +26,7 @@ PROPERTIES = {
     "constant": _any(r"constants?\b|fixed|non-?random|deterministic|a (?:real )?number|scalars?"),
     "scalar": _any(r"scalars?\b(?! product|-)|(?:real|positive|complex) numbers?|a number"),
     "function": _any(r"functions?\b(?! of)"),
+    "logistic": _any(r"(?<!inverse )(?:sigmoid\b|logistic function)"),
     "vector": _any(r"vectors?\b(?! space)"),
     "row": _any(r"row[- ]vectors?"),
     "matrix": _any(r"matri(?:x|ces)"),
@@ -67,9 +69,9 @@ PROPERTIES = {
 }
 # Descriptions that name another formula.
 PAIRINGS = {
-    "mean": _any(_MEAN + _VALUES),
-    "variance": _any(r"(?:variances?|covariance(?: matrix)?)" + _VALUES),
-    "deviation": _any(r"standard deviations?" + _VALUES),
+    "mean": _any(_NOT_OF_ANOTHER + _MEAN + _VALUES),
+    "variance": _any(_NOT_OF_ANOTHER + r"(?:variances?|covariance(?: matrix)?)" + _VALUES),
+    "deviation": _any(_NOT_OF_ANOTHER + r"standard deviations?" + _VALUES),
     "independent of": _any(r"independent(?:ly)? (?:of|from)" + _OTHER),
     "uncorrelated with": _any(r"uncorrelated with" + _OTHER),
 }
@@ -111,6 +113,9 @@ HINTS = {
     "commute": _any(r"diagonal|(?<!not )commut(?:e|ing)"),
     "dependent": _any(r"correlated|dependent"),
     "distributed": PROPERTIES["distributed"],
+    "complex": _any(
+        r"complex (?:num|conj|exp|root|plane|val)|imaginary|characteristic fun|fourier"
+    ),
     "matrices": _any(r"matrices"),
     "positive": _any(r"(?<!non-)positive\b(?![- ](?:semi|def))|non-?negative"),
     "measured": _any(r"length|price|quantit|distance"),
@@ -137,8 +142,11 @@ LEADS = {
         r"have|is|are|given by|equals?|means|donc|also|folgt)\b"
     ),
 }
-HYPOTHESIS = _any(r"^\W*(?:if|when|under the null)\b|whether\b")
-IN_GENERAL = _any(r"in general|for (?:any|all|every|general)\b|otherwise|the alternative")
+HYPOTHESIS = _any(r"^\W*(?:\w[.)]\W*)?(?:if|when|under the null|case)\b|whether\b")
+IN_GENERAL = _any(
+    r"in general|for (?:any|all|every|general)\b|otherwise|the alternative|"
+    r"(?:remaining|other|next|second|third) cases?\b|(?<=\n)\W{0,10}(?:case \w+|\(?\d[.)] )"
+)
 # A reason may state a fact, as "with equal variances" does, or only name a rule of algebra.
 REASON = _any(
     r"^\W*(?:with|without|for|in|under|by|since|because|at|assuming|normali[sz]ing)\b[^,]*|"

@@ -13,13 +13,18 @@ from derive.meaning.definitions import expansion_for, mean_by_convention
 from derive.meaning.guess import SIZES, guess_random, guess_shapes, is_usually_random
 from derive.meaning.names import IDENTITY, is_capital, shown
 from derive.meaning.reader import Survey
-from derive.meaning.resolve import readings
+from derive.meaning.resolve import readings, readings_by_choice
 from derive.meaning.shapes import ShapeError, shape_of
 from derive.notation.parser import parse
 from derive.notation.tokens import Token
 from derive.notation.tree import MOMENTS, Node, Span, unique
 
 _MOST_READINGS = 6
+# Ambiguities whose other reading turns a common slip into a true step.
+_STRAINED = {
+    "short product": "the product ends before its last factor",
+    "bare percent": "every number is in per cent",
+}
 
 
 @dataclass
@@ -97,8 +102,13 @@ class Chain:
         syntax = [side.syntax for side in sides if side.syntax is not None]
         trees = [side.tree for side in sides if side.tree is not None]
         names = _names_of(trees)
-        for other in islice(readings(syntax, self.context, self.survey), 1, _MOST_READINGS):
-            yield self._reread(other, trees, _with_guesses(other, self.context, self.scope))
+        choices = readings_by_choice(syntax, self.context, self.survey)
+        for toggled, other in islice(choices, 1, _MOST_READINGS):
+            context = _with_guesses(other, self.context, self.scope)
+            if strains := [words for choice, words in _STRAINED.items() if choice in toggled]:
+                yield Reading(other, context, " and ".join(strains), True)
+            else:
+                yield self._reread(other, trees, context)
         declared = self.scope.context
         if declared.shapes and not _fits(trees, self.context):
             # A general rule may be quoted in the letters that the page uses for something else.
@@ -158,10 +168,10 @@ def _names_of(trees: list[Node]) -> frozenset[str]:
 
 
 def _shifted_indices(sides: list[Side]) -> set[str]:
-    """The t of y_{t-1} is a running index, so that y_t is of the same family."""
+    """The k of y_{k-1} is a running index, so that y_k is of the same family."""
     scripts = (n for side in sides if side.syntax for n in side.syntax.walk() if n.kind == "script")
     shifts = (script.args[1] for script in scripts if script.args[1].kind == "add")
-    return {shift.args[0].text for shift in shifts if shift.args[0].text in ("t", "k")}
+    return {shift.args[0].text for shift in shifts if shift.args[0].text == "k"}
 
 
 def _fits(trees: list[Node], context: Context) -> bool:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from derive.checker.memory import Known, Memory, marks_of, names_in
 from derive.kernel.setting import MIRRORED, ORDER, is_symmetry
 from derive.meaning.context import Context, Shape
+from derive.meaning.guess import is_noise
+from derive.meaning.names import undecorated
 from derive.notation.tree import MOMENTS, Node, rational, rel
 
 _MOST_FACTS = 80
@@ -14,7 +16,7 @@ _MOST_FACTS = 80
 @dataclass
 class Scope:
     # Declared shapes and random variables, and how to read names. Its facts stay empty.
-    context: Context = field(default_factory=Context)
+    context: Context = field(default_factory=lambda: Context(indices=("i", "j", "t")))
     # Bounds, independence, symmetry: whatever is not an equation to substitute.
     facts: list[Node] = field(default_factory=list)
     memory: Memory = field(default_factory=Memory)
@@ -62,6 +64,18 @@ class Scope:
             for known in self.memory.knowns
             if name in known.sides[0].names and known.sides[0].kind not in ("sym", "idx", "call")
         )
+
+    def varies(self, name: str, derivative: Node) -> bool:
+        """Whether the page makes a name under a derivative change with its variable."""
+        body, variable = derivative.args
+        formulas = self.memory.formulas_for(name)
+        inputs = self.inputs.get(name, formulas[-1].names if formulas else frozenset[str]())
+        if not (inputs & variable.names or self.memory.depends(name, variable.names)):
+            return False
+        # In y − Xβ and m − px, the name is set against its own formula, so it is data.
+        needed = {name, *(other for other in inputs if not is_noise(other))}
+        sums = (node.names for node in body.walk() if node.kind == "add" and inputs)
+        return not any(needed <= {*names, *map(undecorated, names)} for names in sums)
 
     def is_declared_here(self, name: str) -> bool:
         return self.context.shapes.get(name) not in (None, self.old_shapes.get(name))

@@ -130,9 +130,9 @@ def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
         if before.args[0] == goal.left and not marks_of(before.args[-1]):
             return None
         if not premise.is_solving:
-            is_answer = (
-                goal.left.kind == "sym" and before.args[0].kind != "sym" and size(goal.right) > 4
-            )
+            is_unsolved = before.args[0].kind != "sym" or before.args[-1].contains(before.args[0])
+            is_unknown = goal.left.kind == "sym" or goal.left == before.args[0]
+            is_answer = is_unknown and is_unsolved and size(goal.right) > 4
             return (
                 Licence(if_closed=False) if (is_long or is_answer) and not plain.unmatched else None
             )

@@ -8,6 +8,7 @@ from derive.checker.assumptions import symmetries
 from derive.checker.confirm import EFFORT, Inquiry
 from derive.checker.conventions import is_probability
 from derive.checker.goal import Licence
+from derive.checker.imaginary import imaginary_units
 from derive.checker.memory import CUSTOM, Attempt, Rule, marks_of, names_in
 from derive.kernel.judge import judge
 from derive.kernel.probe import Probe
@@ -115,6 +116,8 @@ class Suspect:
             return False
         if any(map(self._is_misread, self.nodes)) or self._may_be_a_special_case:
             return False
+        if imaginary_units(self.sides, self.scope):
+            return False
         if _sums_implicitly(goal.left, goal.right) or _sums_implicitly(goal.right, goal.left):
             return False
         if goal.premise:
@@ -147,7 +150,7 @@ class Suspect:
         head = rule.definition.head
         uses = [node for node in self.goal.claim.walk() if node.text == head.text]
         has_values = any(node.has("idx", "num", "add") for node in uses)
-        return not is_probability(head) or head in uses or has_values
+        return not is_probability(head) or not uses or head in uses or has_values
 
     def _is_misread(self, node: Node) -> bool:
         """An operation with nothing to act on shows that we have missed a dependence."""
@@ -164,9 +167,7 @@ class Suspect:
             if not self.attempt.rules:
                 return not body & variable and any(undecorated(name) != name for name in body)
             is_idle = not body & variable
-            return is_idle or any(
-                self.scope.memory.depends(name, variable) for name in body - variable
-            )
+            return is_idle or any(self.scope.varies(name, node) for name in body - variable)
         return False
 
     @property

@@ -118,7 +118,10 @@ def needs_proof(instance: Instance) -> bool:
     """Our independent variables, integrals and unknown functions all meet extra inequalities."""
     setting = instance.setting
     is_modelled = instance.is_model or "call" in setting.kinds
-    return bool(setting.independent) or (is_modelled and setting.claim.text != "=")
+    # An unknown function has too few numbers to fit, and may meet an equation only by vanishing.
+    calls = (n for equation in setting.equations for n in equation.walk() if n.kind == "call")
+    is_cramped = any(call.args and not call.text.startswith("[#]") for call in calls)
+    return bool(setting.independent) or is_cramped or (is_modelled and setting.claim.text != "=")
 
 
 def _holds_in_floating_point(setting: Setting) -> bool:
@@ -166,7 +169,7 @@ def _by_testing(setting: Setting, needed: int) -> Verdict:
     return Verdict("tested", _conditions(setting))
 
 
-def is_computable(setting: Setting) -> bool:
+def is_computable(setting: Setting, may_nest: bool = False) -> bool:
     """Whether there are integrals or series, all of known functions between known limits."""
     binders = [
         node
@@ -182,13 +185,15 @@ def is_computable(setting: Setting) -> bool:
         node.kind in ("int", "sum")
         and len(node.args[1].args) == 2
         and node.args[1].kind == "list"
-        and not node.args[2].has("int", "call", "expect", "transpose")
+        and not node.args[2].has("call", "expect", "transpose")
+        and (may_nest or not node.args[2].has("int"))
         for node in binders
     )
 
 
 def _by_quadrature(setting: Setting, is_proved: bool, failure: Instance | None) -> Verdict:
-    attempts = 2 * _ROUGH if is_computable(setting) else 0
+    # Double integrals are slow, so they only cross-check a proof.
+    attempts = 2 * _ROUGH if is_computable(setting, may_nest=is_proved) else 0
     found = trials.trials(setting, attempts, trials.GENTLE, "quadrature")
     for count, (instance, held) in enumerate(found, 1):
         if not held:

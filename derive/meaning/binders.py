@@ -60,13 +60,25 @@ def sum_or_product(reader: Reader, item: Node, rest: list[Node]) -> list[Node]:
     inside, outside = list(factors(body)), list[Node]()
     while inside[1:] and not inside[-1].names & running:
         trails = kind == "prod" and any(part.names & running for part in inside)
-        if inside[-1].kind not in BINDERS and not (trails and reader.choose("product", False)):
+        if inside[-1].kind not in BINDERS and not (
+            trails and _is_outside(reader, inside, running, operand)
+        ):
             break
         outside.insert(0, inside.pop())
     body = mul(*inside) if outside else body
     for index, relation in reversed(specifications):
         body = _bind(reader, kind, index, relation, upper, body)
     return [body.styled("bare") if lower is NOTHING else body, *outside]
+
+
+def _is_outside(reader: Reader, inside: list[Node], running: set[str], operand: list[Node]) -> bool:
+    """Whether a product stops short of its last factor, as a likelihood does of its prior."""
+    own = mul(*(part for part in inside if part.names & running)).names
+    is_apart = not inside[-1].names <= own | {"e"} or any(part.has("call") for part in inside)
+    if is_apart or operand[0].kind == "group":
+        return reader.choose("product", False)
+    is_set_off = any(is_operator(item, r"\cdot", r"\times") for item in operand)
+    return is_set_off and reader.choose("short product", False)
 
 
 def _specifications(
@@ -263,7 +275,13 @@ def _is_differential(item: Node) -> bool:
 
 def is_derivative(fraction: Node) -> bool:
     top, bottom = map(items_of, fraction.args)
-    return _is_differential(top[0]) and _is_differential(bottom[0]) and len(bottom) > 1
+    is_ratio = any(is_operator(item, "/") for item in bottom)  # Of two slashed derivatives.
+    return (
+        _is_differential(top[0])
+        and _is_differential(bottom[0])
+        and len(bottom) > 1
+        and not is_ratio
+    )
 
 
 def _unbraced_differential(item: Node) -> list[Node]:

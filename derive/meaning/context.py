@@ -33,9 +33,10 @@ class Context:
     shapes: Mapping[str, Shape] = field(default_factory=dict)
     sizes: Mapping[str, str] = field(default_factory=dict)  # Dimensions whose numbers are known.
     # How to read: the parameters of each function, the letters that are plain quantities,
-    # and the limits over which each index runs.
+    # those that are running indices in any subscript, and the limits over which each index runs.
     functions: Mapping[str, tuple[Node, ...]] = field(default_factory=dict)
     variables: frozenset[str] = frozenset()
+    indices: tuple[str, ...] = ("i", "j")
     ranges: Mapping[str, Node] = field(default_factory=dict)
     # Work done in unfolding definitions, shared with every context that is made from this one.
     unfolded: dict[tuple[Definition, ...], Any] = field(

@@ -48,7 +48,8 @@ def instance_of(definition: Definition, node: Node) -> Node | None:
         if exponent and unit and (exponent / unit).denominator == 1:
             return power(body, int(exponent / unit))
     if head.kind == "call" and node.kind == "sym" and head.text.startswith(node.text + "("):
-        return body if len(parameters) == len(head.args) else None
+        wholes = set(map(without_index, body.names))
+        return body if all(a in parameters or a.text in wholes for a in head.args) else None
     if not parameters:
         return None
     if head.kind == "idx" and node.kind in ("sym", "idx") and node.text != head.text:
@@ -168,6 +169,7 @@ class Expansion:
 
 def with_dependence(trees: list[Node]) -> list[Node]:
     """Writing dy/dx says that y is a function of x, so make it one."""
+    trees = _in_continuous_time(trees)
     depends: dict[Node, list[Node]] = {}
     for tree in trees:
         for node in tree.walk() if tree.has("deriv") else ():
@@ -187,6 +189,22 @@ def with_dependence(trees: list[Node]) -> list[Node]:
     if len(changes) < len(depends):
         raise LimitError("we cannot yet follow a chain of implicit dependences")
 
+    return [_replaced(tree, changes) for tree in trees] if changes else trees
+
+
+def _in_continuous_time(trees: list[Node]) -> list[Node]:
+    """Beside d/dt, k_t is a function of t."""
+    if not any(tree.has("deriv") for tree in trees):
+        return trees
+    nodes = [node for tree in trees for node in tree.walk()]
+    times = {node.args[1].text for node in nodes if node.kind == "deriv"}
+    members = [node for node in nodes if node.kind == "idx"]
+    families = {m.text for m in members if any(index.names & times for index in m.args)}
+    changes = {
+        member: Node("call", member.args, member.text)
+        for member in members
+        if member.text in families
+    }
     return [_replaced(tree, changes) for tree in trees] if changes else trees
 
 

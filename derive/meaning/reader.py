@@ -46,10 +46,11 @@ def is_operator(item: Node, *texts: str) -> bool:
 
 
 class Survey:
-    """What a first look at some formulas shows: plain letters, and the indices of sums."""
+    """What a first look at some formulas shows: plain letters, numbers, indices of sums."""
 
     def __init__(self, trees: Sequence[Node]) -> None:
         self.plain: set[str] = set()
+        self.numbers: set[str] = set()
         self.indices: set[str] = set()
         self.limits: dict[str, tuple[Node, Node]] = {}
         self.integrated: list[Node] = []
@@ -60,6 +61,8 @@ class Survey:
     def _visit(self, node: Node) -> None:
         if node.kind == "sym":
             self.plain.add(node.text)
+        elif node.kind == "num":
+            self.numbers.add(node.text)
         elif node.kind == "seq":
             for item, following in zip(node.args, (*node.args[1:], NOTHING), strict=True):
                 core = item.args[0] if item.kind == "script" else item
@@ -124,7 +127,7 @@ class Reader:
 
     def is_index(self, letter: str) -> bool:
         return (
-            letter in ("i", "j")
+            letter in self.context.indices
             or letter in self.bound
             or letter in self.survey.indices
             or letter in self.context.ranges

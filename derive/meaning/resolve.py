@@ -8,6 +8,7 @@ from derive.errors import NotationError
 from derive.meaning import applications, binders, symbols
 from derive.meaning.context import Context
 from derive.meaning.dots import folded
+from derive.meaning.names import is_word
 from derive.meaning.reader import Reader, Survey, bracket_of, cover, is_operator, unscript
 from derive.notation.parser import parse, unknown_command
 from derive.notation.tidy import lex
@@ -40,10 +41,17 @@ def readings(
     trees: Sequence[Node], context: Context, survey: Survey | None = None
 ) -> Iterator[list[Node]]:
     """Each distinct way to read the trees together. Only the first can raise."""
+    return (reading for _, reading in readings_by_choice(trees, context, survey))
+
+
+def readings_by_choice(
+    trees: Sequence[Node], context: Context, survey: Survey | None = None
+) -> Iterator[tuple[frozenset[str], list[Node]]]:
+    """Each reading, after the ambiguities that it takes the other way."""
     survey = survey or Survey(trees)
     reader = Reader(context, survey, frozenset(), _resolve)
     seen = [[reader.read(tree) for tree in trees]]
-    yield seen[0]
+    yield frozenset(), seen[0]
     choices = [frozenset(c) for n in (1, 2) for c in combinations(reader.ambiguities, n)]
     for toggled in choices[:_MOST_READINGS]:
         other = Reader(context, survey, toggled, _resolve)
@@ -53,7 +61,7 @@ def readings(
             continue
         if reading not in seen:
             seen.append(reading)
-            yield reading
+            yield toggled, reading
 
 
 def _resolve(reader: Reader, syntax: Node) -> Node:
@@ -93,6 +101,8 @@ def _product(reader: Reader, syntax: Node) -> Node:
         items = binders.slashed_derivative(items)
     if len(items) == 2 and _is_mixed_number(*items) and reader.choose("mixed number", False):
         return add(*map(reader.read, items))
+    if _has_unit(items) and reader.choose("unit", False):
+        items.pop()
     found: list[Node] = []
     while items:
         item = items.pop(0)
@@ -113,6 +123,13 @@ def _product(reader: Reader, syntax: Node) -> Node:
 
 def _is_mixed_number(whole: Node, part: Node) -> bool:
     return whole.kind == "num" and part.kind == "frac" and all(a.kind == "num" for a in part.args)
+
+
+def _has_unit(items: list[Node]) -> bool:
+    """As in `1.75 \\text{ bits}`."""
+    *amount, last = items
+    is_number = [item.kind for item in amount] in (["num"], ["frac"])
+    return is_number and (last.kind == "word" or is_word(last.text))
 
 
 def _is_dot_product(reader: Reader, left: Node, right: Node) -> bool:
@@ -172,7 +189,8 @@ def _operator(reader: Reader, item: Node, rest: list[Node]) -> list[Node]:
     if core.text == r"\nabla" or (core.text == r"\partial" and lower is not NOTHING):
         return [binders.gradient(reader, item, rest)]
     if core.text == r"\%":
-        return [div(ONE, num(100)) if reader.choose("percent", True) else ONE]
+        ambiguity = "percent" if "100" in reader.survey.numbers else "bare percent"
+        return [div(ONE, num(100)) if reader.choose(ambiguity, True) else ONE]
     if core.text in (r"\bigcup", r"\bigcap") and rest:
         parts = [reader.read_all(rest), *(applications.opaque(reader, p) for p in item.args[1:])]
         rest.clear()

@@ -16,6 +16,7 @@ _END = ""
 _BARS = ("|", r"\|")
 _SEPARATORS = frozenset({",", ";", ":", r"\mid", "\\\\", *_BARS})
 _SIGNS: dict[str, Kind | None] = {"+": None, "-": "neg", r"\pm": "pm", r"\mp": "pm"}
+_OUTCOMES = {"+": "positive", "-": "negative"}
 _SCRIPTS = frozenset("_^'!")
 _INFIX = (r"\over", r"\choose")
 _MARKS = frozenset({"*", "+", "-", r"\top", r"\prime", r"\dagger", r"\bullet", r"\cdot", r"\perp"})
@@ -104,6 +105,9 @@ class _Parser:
 
     def signed(self) -> Node:
         first = self.position
+        if self.ahead in _OUTCOMES and self.is_lone_sign():
+            word = _OUTCOMES[self.take().text]
+            return self.node("word", [], first, word)
         while self.ahead in _SIGNS:
             self.position += 1
         signs = self.tokens[first : self.position]
@@ -112,6 +116,14 @@ class _Parser:
             if kind := _SIGNS[sign.text]:
                 term = self.node(kind, [term], first, "-" if sign.text == r"\mp" else "")
         return term
+
+    def is_lone_sign(self) -> bool:
+        """As the result of a test is in P(D | +) and P(+ | D)."""
+        before, _, after = (self.tokens[self.position + k].text for k in (-1, 0, 1))
+        if after == ")":
+            return before in ("(", "|", r"\mid")
+        is_bar = after == r"\mid" or (after == "|" and not self.bar_opens(self.position + 1))
+        return before == "(" and is_bar
 
     def sequence(self) -> Node:
         first = self.position
@@ -127,7 +139,9 @@ class _Parser:
                 body = self.node("seq", items, first) if items[1:] else items[0]
                 self.take()
                 items = [self.scripts(self.node("group", [body], first, "["), first)]
-            elif text in _STOPS or (text in _BARS and not wants_operand and not self.bar_opens()):
+            elif text in _STOPS or (
+                text in _BARS and not wants_operand and not self.bar_opens(self.position)
+            ):
                 break
             elif text in (r"\cup", r"\cap") and self.tokens[self.position + 1].text == "_":
                 first_token = self.position
@@ -159,13 +173,12 @@ class _Parser:
         self.position += 1 if self.ahead == text else 2
         return text
 
-    def bar_opens(self) -> bool:
+    def bar_opens(self, position: int) -> bool:
         """After an operand, a bar opens a pair only if its partner follows in the same bracket."""
-        bar = self.bar_at(self.position)
+        bar = self.bar_at(position)
         if bar == self.open_bar:
             return False
         count = depth = 0
-        position = self.position
         while depth >= 0 and (text := self.tokens[position].text) != _END:
             depth += (text in known.OPENERS) - (text in known.CLOSERS)
             found = self.bar_at(position)

@@ -249,7 +249,10 @@ class Scope:
         # Nested calls would square the size of an exact fraction each time.
         if type(bump) is Fraction and bump.denominator.bit_length() > 200:
             bump = numbers.inexact(bump)
-        return scale * bump
+        if not self.setting.equations:
+            return scale * bump
+        # With a second number to fit, an equation need not force the function to zero.
+        return plus((scale * bump, instance.cell((name, (*position, -1), None)) * bump * bump))
 
     # Arithmetic.
 

@@ -1,0 +1,102 @@
+"""Ways of writing that belong to one subject: time series, backpropagation, likelihoods."""
+
+import pytest
+
+from derive.checker.run import check_source
+
+
+def last(text):
+    return check_source(text, "markdown").steps[-1]
+
+
+WHITE_NOISE = r"The $u_t$ are i.i.d. with mean zero and variance $\sigma^2$. "
+NEURON = r"Let $z = wx + b$, $a = \sigma(z)$, $L = (a - y)^2/2$, where $\sigma$ is the sigmoid. "
+LAYERS = r"Let $z = ux$, $h = \tanh(z)$, $o = vh$ and $L = (o - y)^2$. "
+LINE = r"The model is $y_i = a + b x_i + e_i$, with $S = \sum_{i=1}^n (y_i - a - b x_i)^2$. "
+BOND = r"The price is $P(y) = \sum_{k=1}^n c_k (1+y)^{-k}$. "
+COST = r"Let $J(w) = \frac12 \sum_{i=1}^m (\sum_{k=1}^d w_k x_{ik} - y_i)^2$. "
+TWO_BY_TWO = r"Let $A = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$, with "
+
+
+# Each has a slot, what belongs there, and a slip.
+@pytest.mark.parametrize(
+    ("text", "right", "slip"),
+    [
+        (WHITE_NOISE + r"$$v = Var(u_t) + 4Var(u_{t-1}) = @\sigma^2$$", "5", "3"),
+        (NEURON + r"$$\frac{\partial L}{\partial w} = (a - y) a (1 - a) @$$", "x", "w"),
+        (LAYERS + r"$$\frac{\partial L}{\partial u} = 2(o - y) v (1 @ h^2) x$$", "-", "+"),
+        (LINE + r"$$\frac{\partial S}{\partial a} = @2\sum_{i=1}^n (y_i - a - b x_i)$$", "-", ""),
+        (BOND + r"$$\frac{dP}{dy} = -\sum_{k=1}^n k c_k (1+y)^{-k @ 1}$$", "-", "+"),
+        (
+            COST + r"$$\frac{\partial J}{\partial w_j} = "
+            r"@\sum_{i=1}^m (\sum_{k=1}^d w_k x_{ik} - y_i) x_{ij}$$",
+            "",
+            "2",
+        ),
+        (
+            TWO_BY_TWO + r"$$A^{-1} = \begin{pmatrix} @ \end{pmatrix}$$",
+            r"3 & -1 \\ -5 & 2",
+            r"2 & -1 \\ -5 & 3",
+        ),
+        (r"So $$\frac{d}{dt}(K_t L_t) = L_t \frac{dK_t}{dt} @ K_t \frac{dL_t}{dt}$$", "+", "-"),
+        (r"$$L = (\prod_{i=1}^n r^{y_i} e^{-r}) r^a = r^{a + \sum_{i=1}^n y_i} e^{-@r}$$", "n", ""),
+        (
+            r"$$L = \prod_{i=1}^n r^{y_i} e^{-r} e^{-br} = r^{\sum_{i=1}^n y_i} e^{-(b + @)r}$$",
+            "n",
+            "1",
+        ),
+        (r"$$V = (X^T X)^{-1} X^T X (X^T X)^{-1} = @$$", "(X^T X)^{-1}", "X^T X"),
+        (r"For constants $a, b$, $$c = abE[XY] - abE[X]E[Y] = @ Cov(X, Y)$$", "ab", "a"),
+        (r"We have $$v = w + av + bv$$ so $$v = \frac{w}{1 - a @ b}$$", "-", "+"),
+        (r"Equilibrium requires $$Y = a + c(Y-T) + I + G \\ (1-c)Y = a @ cT + I + G$$", "-", "+"),
+        (r"$$f(b) = f(a) + f(c) \implies f(a) = f(b) @ f(c)$$", "-", "+"),
+        (r"$$L = \prod_{i=1}^n (1-p)^{x_i} p = (1-p)^{\sum_{i=1}^n x_i} p@$$", "^n", ""),
+        (r"At rate $i$, $$F = (1 + i)^2 P = (1 + @i + i^2) P$$", "2", ""),
+        (r"Let $f(d) = d^3$. Then $$\frac{\partial f}{\partial d} = @d^2$$", "3", "2"),
+    ],
+)
+def test_the_right_step_is_confirmed_and_the_slip_is_caught(text, right, slip):
+    assert last(text.replace("@", right)).verdict in ("proved", "tested")
+    assert last(text.replace("@", slip)).verdict == "wrong"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$H = \frac12 + \frac12 + \frac34 = 1.75 \text{ bits}$$",
+        r"$$g = 100 \times 0.05 = 5\%$$",
+        r"$$p = \frac{P(+ \mid D) P(D)}{P(+)} = P(D | +)$$",
+        r"$$w = (-|a + b|)^2 = (a + b)^2$$",
+        r"Let $u = x^2 y$. $$m = \frac{\partial u/\partial x}{\partial u/\partial y} = 2y/x$$",
+        r"$$m = \int_0^1 \int_0^x 8xy \, dy \, dx = 1$$",
+    ],
+)
+def test_these_are_confirmed(text):
+    assert last(text).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        # True, by facts that the kernel lacks.
+        r"$$f = (1 + c e^{-i\omega})(1 + c e^{i\omega}) = 1 + c^2 + 2c\cos\omega$$",
+        r"$$z = (a + bi)(a - bi) = a^2 + b^2$$",
+        r"Suppose $E[u_t^2] = s$. $$v = E[u_t^2] + 4E[u_{t-1}^2] = 5s$$",
+        # False, though true in a reading that nobody means.
+        r"$$z = |e^{it}| = e^{it}$$",
+        r"$$r = \frac{1}{20} = 0.05\%$$",
+        r"$$L = \prod_{i=1}^n r^{y_i} \cdot e^{-r} = r^{\sum_{i=1}^n y_i} e^{-r}$$",
+        r"Let $P = 12 - 3Q$ and $R = PQ$. So $$\frac{dR}{dQ} = 12 - 3Q$$",
+        r"Let $R = PQ$. Demand is $P = 12 - 3Q$. So $$\frac{dR}{dQ} = 12 - 3Q$$",
+        "1) If $a = 1$, there is nothing to show.\n\n2) For the rest, $$g = a^2 x = x$$",
+        r"Let $Z$ be random and the variance of $X$ finite. $$v = Var(Z) + 1 = X + 1$$",
+        r"$$d = f(x) + f(y) \ge f(x + y)$$",
+    ],
+)
+def test_these_are_left_open(text):
+    assert last(text).verdict == "undecided"
+
+
+def test_an_inner_product_that_divides_is_one_condition():
+    step = last(r"Let $u, v$ be vectors. $$c = \frac{2 u^T v}{u^T v} = 2$$")
+    assert (step.verdict, len(step.conditions)) == ("proved", 1)
