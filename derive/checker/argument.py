@@ -141,6 +141,8 @@ class Argument:
             joint=joint,
             is_solving=(premise.is_solving or cue.is_solving)
             and (joint != "prose" or is_concluded),
+            is_concluded=occasion.formula - self._premise_formula < 2
+            and bool(phrases.THEREFORE.search(cue.sentence)),
             may_be_system=is_system or joint == "list",
             may_have_more_roots=bool(occasion.after or phrases.MORE_ROOTS.match(cue.after)),
         )

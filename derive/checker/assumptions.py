@@ -9,7 +9,7 @@ from derive.meaning.binders import unknown_count
 from derive.meaning.context import SCALAR, Context
 from derive.meaning.facts import independent_draws, is_integer
 from derive.meaning.guess import is_noise
-from derive.meaning.names import letter_of
+from derive.meaning.names import is_capital, letter_of
 from derive.notation.tree import (
     BINDERS,
     MOMENTS,
@@ -31,6 +31,7 @@ _POSITIVE_BY_CUSTOM = (r"\sigma", r"\lambda", r"\tau", r"\nu", "n", "N", "s")
 _OF_PLAIN_ALGEBRA = tuple("abcdxyz")
 _PARAMETERS = ("a", "b", "c", r"\mu", r"\theta", r"\beta", r"\alpha")
 _OBSERVED = tuple("dwxyzDIWXYZ")
+_CHANCES = ("p", "q", r"\pi", r"\theta", r"\mu")
 _COUNTS = ("n", "N", "m", "M", "K", "T")
 _SYMMETRIC_BY_CUSTOM = (r"\Sigma", r"\Lambda", r"\Omega", r"\Psi")
 
@@ -135,7 +136,7 @@ def _distinct(groups: list[list[Node]]) -> list[list[Node]]:
 def _special_matrices(step: _Step) -> Iterator[Assumption]:
     hints = step.scope.hints | step.scope.old_hints
     for s in step.matrices[:3]:
-        if "idempotent" in hints:
+        if "idempotent" in hints and letter_of(s.text) not in "XYZ":
             yield step.offer("idempotent", [s], [rel(transpose(s), "=", s), rel(mul(s, s), "=", s)])
         if "orthogonal" in hints:
             yield step.offer("orthogonal", [s], [rel(mul(transpose(s), s), "=", sym("I"))])
@@ -184,8 +185,18 @@ def _number_of_terms(step: _Step) -> Iterator[Assumption]:
         yield Assumption((rel(unknown, "=", count),), True, False)
 
 
+def _identity(step: _Step) -> Iterator[Assumption]:
+    """Among bare capitals, which we take for numbers, I is more likely the identity than income."""
+    if sym("I") in step.scalars and all(is_capital(s.text) for s in step.symbols):
+        yield Assumption((rel(sym("I"), "=", ONE),), False, False)
+
+
 def _binary(step: _Step) -> Iterator[Assumption]:
-    observed = [s for s in step.scalars if s.kind == "idx" or letter_of(s.text) in _OBSERVED]
+    observed = [
+        s
+        for s in step.scalars
+        if letter_of(s.text) in _OBSERVED or (s.kind == "idx" and letter_of(s.text) not in _CHANCES)
+    ]
     for s in observed[:4] if "binary" in step.scope.hints else ():
         yield step.offer(
             "binary", [s], [joined("or", (rel(s, "=", value) for value in (ZERO, ONE)))]
@@ -210,7 +221,7 @@ def _totals(step: _Step) -> Iterator[Assumption]:
 
 _KINDS: list[Callable[[_Step], Iterator[Assumption]]] = [
     _symmetric, _positive, _independent, _zero_mean, _totals, _binary, _special_matrices, _whole,
-    _number_of_terms,
+    _number_of_terms, _identity,
 ]  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from derive.checker.confirm import EFFORT, Inquiry, is_provable
 from derive.checker.edits import DIAGNOSES, Edit, small_edits
 from derive.checker.goal import Finding, Licence, unless_granted
 from derive.checker.imaginary import units_in
-from derive.checker.memory import names_in
+from derive.checker.memory import Attempt, names_in
 from derive.checker.repairs import Mender, Repair
 from derive.checker.suspect import Suspect
 from derive.kernel.judge import NO_INSTANCE, judge, proves
@@ -16,7 +16,7 @@ from derive.kernel.probe import Probe
 from derive.kernel.setting import MIRRORED, ORDER
 from derive.kernel.verdict import Verdict
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, ONE, ZERO, neg, power, rel, sym
+from derive.notation.tree import ONE, ZERO, neg, power, rel, sym
 
 OPPOSITE = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
 _MOST_SUSPECTS = 4
@@ -84,9 +84,10 @@ def _excuse(suspect: Suspect, repair: Repair | None) -> Finding | None:
     for assumption in inquiry.assumptions(attempt):
         if assumption.is_excluded or not inquiry.holds_under(attempt, assumption.facts):
             continue
-        # What makes both sides vanish does not explain why one of them was written.
-        right, granting = suspect.goal.right, suspect.context.assuming(*assumption.facts)
-        if not (repair and right.has(*MOMENTS) and proves(rel(right, "=", ZERO), granting)):
+        # Whoever relies on a term being zero does not go on writing it.
+        granting = suspect.context.assuming(*assumption.facts)
+        kept = (n for n in suspect.goal.right.walk() if repair and n.kind in ("cov", "expect"))
+        if not any(proves(rel(moment, "=", ZERO), granting) for moment in kept):
             return unless_granted(" and ".join(map(latex, assumption.facts)))
     return None
 
@@ -116,9 +117,9 @@ def _wrong(suspect: Suspect, verdict: Verdict, repair: Repair | None) -> Finding
     )
 
 
-def _mended(inquiry: Inquiry, kinds: Iterable[str]) -> Edit | None:
+def _mended(inquiry: Inquiry, attempt: Attempt, kinds: Iterable[str]) -> Edit | None:
     """An edit that makes the step true, where there is no failing instance to try edits on."""
-    goal, context = inquiry.goal, inquiry.context_of(inquiry.plain)
+    goal, context = inquiry.goal, inquiry.context_of(attempt)
     edits = (e for e in small_edits(goal.right, goal.left, context, True) if e.kind in kinds)
     for edit in islice(edits, _MOST_MENDS):
         if inquiry.holds(goal.with_sides(goal.left, edit.tree), context):
@@ -131,7 +132,7 @@ def _undefined(suspect: Suspect) -> Finding | None:
     goal = suspect.goal
     if goal.premise or suspect.attempt.rules:
         return None
-    edit = _mended(suspect.inquiry, ("function", "sign"))
+    edit = _mended(suspect.inquiry, suspect.attempt, ("function", "sign"))
     if edit is None or judge(rel(goal.right, "=", goal.right), suspect.context).confirmed:
         return None
     message = f"the right side has no value at any point tried: {DIAGNOSES[edit.kind]}"
@@ -141,7 +142,8 @@ def _undefined(suspect: Suspect) -> Finding | None:
 def misfit(inquiry: Inquiry, licence: Licence) -> Finding | None:
     """Shapes that cannot fit, as the page declares them or as the matrices are written."""
     claim, shapes = inquiry.goal.claim, inquiry.context_of(inquiry.plain).shapes
-    if claim.has("call") or not claim.has("matrix", "transpose"):
+    is_written_so = claim.has("matrix", "transpose")
+    if claim.has("call") or not (is_written_so or shapes):
         return None
     if not inquiry.probe_of(inquiry.plain).obstacle:
         return None
@@ -149,10 +151,17 @@ def misfit(inquiry: Inquiry, licence: Licence) -> Finding | None:
     if verdict.status != "wrong" or verdict.counterexample is not None:
         return None
     message = f"the shapes do not fit: {verdict.note}"
-    edit = _mended(inquiry, ("order", "transpose", "missing factor"))
+    attempt = next(iter(inquiry.attempts), inquiry.plain)
+    edit = _mended(inquiry, attempt, ("order", "transpose", "missing factor"))
     if edit is not None:
         return Finding("wrong", message, suggestion=edit.tree, span=edit.span)
     is_declared = all(map(inquiry.scope.is_declared_here, claim.names & shapes.keys()))
     fits_otherwise = any(Probe(g.claim, g.context, EFFORT).failure for g in inquiry.others())
-    is_certain = is_declared and not fits_otherwise and (licence.if_closed or claim.has("matrix"))
+    # With no transpose in sight, the author may be working entry by entry.
+    is_certain = (
+        is_written_so
+        and is_declared
+        and not fits_otherwise
+        and (licence.if_closed or claim.has("matrix"))
+    )
     return Finding("wrong", message) if is_certain else None

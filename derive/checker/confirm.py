@@ -8,7 +8,7 @@ from itertools import chain, islice
 from derive.checker.assumptions import Assumption, standard_assumptions
 from derive.checker.conventions import product_rule
 from derive.checker.doubts import doubts_about
-from derive.checker.goal import Finding, Goal, unless_granted
+from derive.checker.goal import Finding, Goal, both_signs, unless_granted
 from derive.checker.memory import CUSTOM, Attempt, Known, Rule, marks_of, names_in
 from derive.checker.reading import completed
 from derive.checker.scope import Scope
@@ -17,7 +17,7 @@ from derive.kernel.judge import NO_INSTANCE, judge, proves
 from derive.kernel.probe import Probe
 from derive.kernel.rounding import judge_rounded
 from derive.kernel.setting import is_symmetry
-from derive.kernel.verdict import Verdict
+from derive.kernel.verdict import Verdict, weakest
 from derive.meaning.context import Context
 from derive.meaning.definitions import expansion_for
 from derive.meaning.names import link
@@ -236,7 +236,8 @@ class Inquiry:
         ):
             for attempt in self.attempts[:3]:
                 context = self.context_of(attempt).assuming(*[goal.premise] if goal.premise else [])
-                verdict = judge_rounded(rel(goal.left, goal.sign, goal.right), context)
+                claims = both_signs(rel(goal.left, goal.sign, goal.right))
+                verdict = weakest(judge_rounded(claim, context) for claim in claims)
                 if verdict.status == "undecided" and verdict.note:
                     yield Finding("undecided", verdict.note)
                 found = self.found(verdict, attempt)

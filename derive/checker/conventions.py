@@ -11,6 +11,7 @@ _NORMAL = (
     r"\frac{1}{\sqrt{2\pi b}} \exp(-\frac{(x-a)^2}{2b})",
     r"\frac{1}{\sqrt{\det(2\pi b)}} \exp(-\frac12 (x-a)^\top b^{-1} (x-a))",
 )
+_NORMAL_CDF = r"\frac12 (1 + \operatorname{erf}(x / \sqrt2))"
 # In the variable x and the parameters a and b, keyed by name and number of arguments.
 _DENSITIES = {
     ("n normal", 3): _NORMAL,
@@ -26,6 +27,10 @@ _PROBABILITIES = ("p", "P", r"\mathrm{Pr}", r"\mathrm{P}", r"\mathbb{P}")
 @cache
 def densities(template: str) -> list[Definition]:
     """What a call such as `N(x; a, b)` may stand for."""
+    if template == r"\Phi(#)":
+        letter = sym(r"x^{\circ}")
+        body = substitute(read(_NORMAL_CDF), {sym("x"): letter})
+        return [Definition(call(r"\Phi", letter), body, (letter,))]
     name, _, slots = template.partition("(")
     word = name.rpartition("{")[2].strip("\\}").lower()
     if slots[:2] not in ("#;", "#|"):

@@ -46,10 +46,12 @@ _NOUN_PHRASE = re.compile(
     r"(?<![\w-])(?:[\w.-]+|⟦\d+⟧),? ){1,6}$",
     re.IGNORECASE,
 )
+_ENDS_ANOTHER = re.compile(r"⟧[^¶⟦]*, $")  # As in "let X be symmetric, P = …".
 _CLAUSE_END = re.compile(
     r"[;:⟪]|, (?:so|then|we|and (?:let|that|the)|which|where|but|the)\b| (?:so|then|and let|"
     r"and (?:assume|suppose) that|such that|because)\b"
 )
+_OF_ANOTHER = re.compile(r" (?:of|for|in|from|on) (?:the|an?|this|each) .*?(?=, with |$)")
 _ANEW = re.compile(r"(?:now,? let|for (?:all|any|every)(?: real)?) $", re.IGNORECASE)
 _VALUE = re.compile(phrases.NUMBER_OR_MARK)
 _MARK = re.compile(r"⟦(\d+)⟧")
@@ -178,7 +180,8 @@ class Descriptions:
         return range(first, last + 1)
 
     def _description(self, k: int, group: range) -> Iterator[str]:
-        before = _NOUN_PHRASE.search(self.prose.before(group[0])[-120:])
+        text = self.prose.before(group[0])[-120:]
+        before = None if _ENDS_ANOTHER.search(text) else _NOUN_PHRASE.search(text)
         if before and (k == group[0] or re.search(r"s,? $", before.group())):
             marks = [
                 m for m in _MARK.finditer(before.group()) if not _is_size(self.syntax_of(int(m[1])))
@@ -202,11 +205,8 @@ class Descriptions:
             is_direct and after[:1] == " " and after[:4] != " and"
         ):
             # In "the mean of a random vector", the last words describe something else.
-            yield (
-                re.split(r" (?:of|for|in|from|on) (?:the|an?|this|each) ", after, maxsplit=1)[0]
-                if "independent" not in after and not phrases.DEPENDENCE.search(after)
-                else after
-            )
+            is_whole = "independent" in after or phrases.DEPENDENCE.search(after)
+            yield after if is_whole else _OF_ANOTHER.sub("", after, count=1)
 
     def _size_in(self, words: str, scope: Scope) -> Shape | None:
         for mark in _MARK.finditer(words):

@@ -15,7 +15,7 @@ from derive.meaning.definitions import expansion_for
 from derive.meaning.guess import is_noise
 from derive.meaning.names import is_capital, letter_of, shown, stem_of, undecorated
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, Node, rational
+from derive.notation.tree import MOMENTS, ONE, ZERO, Node, rational
 
 _VARIABLES = tuple("xyz")
 
@@ -103,6 +103,15 @@ def _inverses(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
         yield Doubt(f"{' and '.join(map(shown, names))} commute", matrices)
 
 
+def _special_values(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    """A formula that is still written in b is not about the case b = 1, which hides its slips."""
+    right = claim.args[1]
+    values = [d[:2] for d in context.definitions] + [f.args for f in context.facts if f.text == "="]
+    for head, body in values if right.args and claim.args[0].names else ():
+        if body in (ZERO, ONE) and head.kind in ("sym", "pow") and right.contains(head):
+            yield Doubt(f"{latex(head)} = {latex(body)} here too")
+
+
 def _real_numbers(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
     """The kernel knows only real numbers, for which |z|² is z²."""
     is_ordered = claim.text != "=" or any(n.text in ("abs", "sqrt") for n in _nodes(claim, "fn"))
@@ -119,5 +128,6 @@ _KINDS: list[Callable[[Node, Context, Scope], Iterator[Doubt]]] = [
     _constants,
     _held_fixed,
     _inverses,
+    _special_values,
     _real_numbers,
 ]

@@ -278,6 +278,9 @@ def _fractions(place: Place, pool: _Pool) -> Iterator[Node]:
     for k in range(len(node.args) - 1) if node.kind == "mul" and pool.is_matrix(node) else ():
         if (inverse := power(mul(*node.args[k : k + 2]), -1)) in pool.parts:
             yield mul(*node.args[:k], inverse, *node.args[k + 2 :])
+    if node.kind == "mul" and node.args[0].kind == "div" and not pool.is_matrix(node):
+        (top, bottom), rest = node.args[0].args, node.args[1:]
+        yield div(bottom, mul(*[top] * (top != ONE), *rest))
     if node.kind == "div" and node.names:
         yield node.args[1] if node.args[0] == ONE else div(node.args[1], node.args[0])
 

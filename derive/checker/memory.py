@@ -97,7 +97,7 @@ def marks_of(tree: Node) -> Marks:
     found: set[str | Node] = {
         name
         for name in _outside_limits(tree) - indices
-        if not IDENTITY.fullmatch(name) or name == "I"
+        if not IDENTITY.fullmatch(name) or (name == "I" and not _is_matrix_algebra(tree))
     }
     found.update(sym(name) for name in tree.names - indices if name not in found and name[0] != "I")
     for node in tree.walk():
@@ -108,6 +108,14 @@ def marks_of(tree: Node) -> Marks:
         elif node.kind in _COMPOUND:
             found.add(node)
     return frozenset(found)
+
+
+def _is_matrix_algebra(tree: Node) -> bool:
+    """Elsewhere a plain I may be investment, or an integral."""
+    powers = (node for node in tree.walk() if node.kind == "pow" and "I" in node.names)
+    return tree.has("transpose") or any(
+        node.args[0].kind == "add" and node.args[1].kind == "neg" for node in powers
+    )
 
 
 def _outside_limits(tree: Node) -> frozenset[str]:
@@ -176,6 +184,10 @@ class Memory:
 
     def explains(self, mark: str | Node) -> bool:
         return mark in self._rules
+
+    def has_formula(self, name: str) -> bool:
+        """Whether the page gives a name more than another name, as "the estimate is x̄" does."""
+        return any(rule.definition.body.kind != "sym" for rule in self._rules.get(name, ()))
 
     def formulas_for(self, name: str) -> list[Node]:
         """What the page last set a name equal to."""

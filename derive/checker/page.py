@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from derive.checker import phrases
+from derive.checker.acronyms import with_acronyms
 from derive.checker.argument import Argument
 from derive.checker.descriptions import Descriptions
 from derive.checker.directives import is_ignored
@@ -197,7 +198,7 @@ class _Sheet:
             page.steps += unread_formula(formula, tokens, source, page.path)
             return
         page.formulas += 1
-        statements = statements_of(tokens)
+        statements = statements_of(with_acronyms(tokens, scope))
         if not formula.is_displayed:
             is_described = self.descriptions.learn(k, scope, self._place(formula.start))
             if not is_described and not any(statement.signs for statement in statements):

@@ -142,6 +142,7 @@ LEADS = {
         r"have|is|are|given by|equals?|means|donc|also|folgt)\b"
     ),
 }
+THEREFORE = _any(r"(?:so|hence|thus|therefore|giv(?:es|ing)|yield\w*|impl\w+|whence)\W*$")
 HYPOTHESIS = _any(r"^\W*(?:\w[.)]\W*)?(?:if|when|under the null|case)\b|whether\b")
 IN_GENERAL = _any(
     r"in general|for (?:any|all|every|general)\b|otherwise|the alternative|"
@@ -153,8 +154,9 @@ REASON = _any(
     r"^.*, so\W*$"
 )
 ALGEBRA = _any(
-    r"⟦|(?:eq|c)?ref\b|equation|linear|rule|definition|expand|identity|theorem|formula|parts|substitut|propert|algebra|"
-    r"general|particular|example|instance|notation|form\b|other words|(?:all|any|every)\b"
+    r"⟦|(?:eq|c)?ref\b|^\W*for the|equation|(?:bi)?linear|rule|definition|expand|"
+    r"identity|theorem|formula|parts|substitut|propert|"
+    r"algebra|general|particular|example|instance|notation|form\b|other words|(?:all|any|every)\b"
 )
 SOLVING = _any(r"solv(?:e|es|ing)\b|solutions?\b|rearrang|isolat|the subject|equivalent")
 SETS_TO_ZERO = _any(r"(?:set\w*|equat\w+)(?: \w+){0,4} (?:to|equal) (?:zero|0\b|⟦)")

@@ -221,7 +221,7 @@ def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
     means = [
         mean_by_convention(bar, every, context)
         for bar in bars
-        if not scope.memory.explains(bar.text)
+        if not scope.memory.has_formula(bar.text)
     ]
     definitions = (*filter(None, means), *context.definitions)
     heads = {definition.head.text for definition in context.definitions}

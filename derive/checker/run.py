@@ -82,3 +82,7 @@ def _check_file(path: Path, preamble: Sequence[Path]) -> FileReport:
         return check_document(open_document(path, preamble), str(path))
     except DeriveError as error:
         return FileReport(str(path), error=str(error).removeprefix(f"{path}: "))
+    except Exception as error:  # A fault of ours must not cost the other files.
+        return FileReport(
+            str(path), error=f"our checker failed ({error!r}); please report this file"
+        )

@@ -31,6 +31,7 @@ class Scope:
     mentioned: set[str] = field(default_factory=set)
     obscure: set[str] = field(default_factory=set)
     laws: set[str] = field(default_factory=set)  # Names that were given a distribution.
+    acronyms: set[str] = field(default_factory=set)
     rectangular: set[str] = field(default_factory=set)
     inputs: dict[str, frozenset[str]] = field(default_factory=dict)  # What a name is defined by.
     # What was said under an "if"; and what no longer confirms a step, though it may excuse one.

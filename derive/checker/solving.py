@@ -9,9 +9,9 @@ from derive.checker.goal import Finding, Goal, Licence, both_signs, unless_grant
 from derive.checker.memory import Known, marks_of, names_in
 from derive.kernel.judge import judge
 from derive.kernel.setting import ORDER
-from derive.meaning.names import undecorated
+from derive.meaning.names import stem_of, undecorated
 from derive.notation.latex import latex
-from derive.notation.tree import MOMENTS, ZERO, Node, joined, rel, size, substitute, symbols
+from derive.notation.tree import MOMENTS, ZERO, Node, joined, rel, size, substitute, sym, symbols
 
 _LARGE = 14
 _SYSTEM = 6
@@ -27,6 +27,7 @@ class Premise:
     is_derived: bool = False
     joint: str = ""  # A connective, `row`, or `prose`.
     is_solving: bool = False
+    is_concluded: bool = False  # The row comes next, after a word such as "so".
     may_be_system: bool = False
     may_have_more_roots: bool = False
 
@@ -36,7 +37,7 @@ class Premise:
 
 
 def at_the_optimum(premise: Premise, goal: Goal) -> Premise:
-    """A solution is often marked with a hat or a star that its equation did not have."""
+    """A solution is often marked with a hat, a star or a label that its equation did not have."""
     written, names = goal.claim.names, premise.statement.names
     marked = {
         Node(symbol.kind, symbol.args, undecorated(symbol.text)): symbol
@@ -45,6 +46,10 @@ def at_the_optimum(premise: Premise, goal: Goal) -> Premise:
         and undecorated(symbol.text) in names - written
         and not symbol.text.startswith(r"\bar")
     }
+    for symbol in symbols(goal.left)[:1]:
+        stem = stem_of(symbol.text)
+        if symbol.kind == "sym" and symbol.text not in names and stem in names - written:
+            marked[sym(stem)] = symbol
     return replace(premise, statement=substitute(premise.statement, marked)) if marked else premise
 
 
@@ -114,7 +119,7 @@ def as_consequence(alone: Inquiry, premise: Premise, is_quiet: bool) -> Finding 
         )
     if is_quiet:
         return None
-    if is_near and (partial := _some_roots(inquiry, premise)):
+    if (is_near or (licence and licence.if_closed)) and (partial := _some_roots(inquiry, premise)):
         return partial
     return blame(inquiry, licence) if licence else None
 
@@ -124,7 +129,8 @@ def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
     goal, plain, before = inquiry.goal, inquiry.plain, premise.statement
     is_long, is_number = size(goal.conclusion) >= _LARGE, not marks_of(goal.right)
     is_total = is_number and goal.left.kind in ("sum", *MOMENTS) and goal.right != ZERO
-    if premise.joint == "list" or is_total:
+    is_another_moment = goal.left.kind in MOMENTS and not before.contains(goal.left)
+    if premise.joint == "list" or is_total or (is_another_moment and not premise.is_linked):
         return None
     if premise.joint == "prose":
         if before.args[0] == goal.left and not marks_of(before.args[-1]):
@@ -133,6 +139,9 @@ def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
             is_unsolved = before.args[0].kind != "sym" or before.args[-1].contains(before.args[0])
             is_unknown = goal.left.kind == "sym" or goal.left == before.args[0]
             is_answer = is_unknown and is_unsolved and size(goal.right) > 4
+            is_plain = not (plain.unmatched or goal.claim.has("matrix", "call", *MOMENTS))
+            if is_unknown and is_unsolved and premise.is_concluded and is_plain:
+                return Licence(if_closed=before.args[-1] == ZERO or is_number)
             return (
                 Licence(if_closed=False) if (is_long or is_answer) and not plain.unmatched else None
             )

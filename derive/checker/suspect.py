@@ -20,7 +20,8 @@ from derive.meaning.names import is_capital, is_word, letter_of, undecorated, wi
 from derive.notation.tree import MOMENTS, Node, factors, summands, symbols
 
 _OF_A_VARIABLE = re.compile(r"(?:[sSr]|\\(?:sigma|mu|rho|Sigma))_\{[xyXYzZ,]+\}")
-_SELECTORS = (r"\delta_{#,#}", "e_{#}")
+_KRONECKER = r"\delta_{#,#}"
+_SELECTORS = (_KRONECKER, "e_{#}")
 _OPAQUE = ("[", "#", "{", r"\text", r"\begin", r"\left", r"\|", r"\dots", r"\big", "all ")
 
 
@@ -139,7 +140,8 @@ class Suspect:
             return False
         pairs = (self.sides, (self.goal.left, self.goal.right))
         gone = (s for before, after in pairs for s in _quantities(before) - _quantities(after))
-        return any(symbol.text in self._names for symbol in gone)
+        counts = {name for node in self.nodes if node.kind == "sum" for name in node.args[1].names}
+        return any(symbol.text in self._names - counts for symbol in gone)
 
     def _is_dependable(self, rule: Rule) -> bool:
         if rule.known in self.scope.withdrawn:
@@ -154,6 +156,8 @@ class Suspect:
 
     def _is_misread(self, node: Node) -> bool:
         """An operation with nothing to act on shows that we have missed a dependence."""
+        if node.text == _KRONECKER:
+            return True
         if node.kind == "limit":
             return not node.args[0].names & node.args[2].names
         if node.kind == "const":

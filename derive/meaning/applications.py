@@ -326,6 +326,7 @@ def _is_call(reader: Reader, head: Node, group: Node, primed: bool, upper: Node)
     ):
         return False
     usual = letter_of(name) in _USUALLY_FUNCTIONS or (primed and not is_capital(name))
+    usual |= name in reader.survey.called
     return reader.choose(
         name, usual or inner.has("op") and inner.kind == "seq" and not inner.has("add", "frac")
     )

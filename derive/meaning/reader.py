@@ -46,10 +46,11 @@ def is_operator(item: Node, *texts: str) -> bool:
 
 
 class Survey:
-    """What a first look at some formulas shows: plain letters, numbers, indices of sums."""
+    """What a first look at some formulas shows: its letters, calls, numbers and indices."""
 
     def __init__(self, trees: Sequence[Node]) -> None:
         self.plain: set[str] = set()
+        self.called: set[str] = set()
         self.numbers: set[str] = set()
         self.indices: set[str] = set()
         self.limits: dict[str, tuple[Node, Node]] = {}
@@ -70,6 +71,8 @@ class Survey:
                     self._visit(item)
                 elif item is not core:
                     self._scripts(item)
+                elif following.text == "(" and following.args[0].kind == "sym":
+                    self.called.add(core.text)
                 if core.text in ("d", r"\mathrm{d}") and following.kind == "sym":
                     self.integrated.append(following)
         elif node.kind == "script":

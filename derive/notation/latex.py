@@ -262,7 +262,10 @@ class Latex:
 
     def _at(self, node: Node) -> str:
         body, variable, value = node.args
-        if body.kind == "deriv" and body.style == "'" and body.args[1] == variable:
+        core = body
+        while core.kind == "deriv" and core.style == "'" and core.args[1] == variable:
+            core = core.args[0]
+        if core is not body and core.kind == "call":
             shown = self.show(body)
             return shown[: shown.rindex("'") + 1] + self.wrapped(value, "(")
         place = f"{self.show(variable)}={self.show(value)}"

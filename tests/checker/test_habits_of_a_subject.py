@@ -15,6 +15,11 @@ LAYERS = r"Let $z = ux$, $h = \tanh(z)$, $o = vh$ and $L = (o - y)^2$. "
 LINE = r"The model is $y_i = a + b x_i + e_i$, with $S = \sum_{i=1}^n (y_i - a - b x_i)^2$. "
 BOND = r"The price is $P(y) = \sum_{k=1}^n c_k (1+y)^{-k}$. "
 COST = r"Let $J(w) = \frac12 \sum_{i=1}^m (\sum_{k=1}^d w_k x_{ik} - y_i)^2$. "
+BELLMAN = r"Let $P$ be an $n \times n$ matrix, and $v$ and $r$ vectors. "
+LINEAR_LAYER = (
+    r"Let $W \in \mathbb{R}^{m \times n}$, $x \in \mathbb{R}^n$ and $y \in \mathbb{R}^m$. "
+    r"The loss is $L = \frac12 \|Wx - y\|^2$. "
+)
 TWO_BY_TWO = r"Let $A = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$, with "
 
 
@@ -51,6 +56,24 @@ TWO_BY_TWO = r"Let $A = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$, with "
         (r"Equilibrium requires $$Y = a + c(Y-T) + I + G \\ (1-c)Y = a @ cT + I + G$$", "-", "+"),
         (r"$$f(b) = f(a) + f(c) \implies f(a) = f(b) @ f(c)$$", "-", "+"),
         (r"$$L = \prod_{i=1}^n (1-p)^{x_i} p = (1-p)^{\sum_{i=1}^n x_i} p@$$", "^n", ""),
+        (r"The condition is $p'(Q) = 80 - 4Q = 0$, so $Q^* = @$.", "20", "25"),
+        (
+            r"$$\frac{n}{r} - \sum_{i=1}^n x_i = 0$$ gives $$\hat r = @$$",
+            r"n / \sum_{i=1}^n x_i",
+            r"\frac1n \sum_{i=1}^n x_i",
+        ),
+        (r"$$a k^2 - b = 0 \implies k_{gold}^2 = @$$", "b/a", "a/b"),
+        (BELLMAN + r"$$v - gPv = r$$ and hence $$v = (I @ gP)^{-1} r$$", "-", "+"),
+        (LINEAR_LAYER + r"$$\nabla_x L = W@(Wx - y)$$", "^T", ""),
+        (r"By bilinearity, $$c = Cov(X, Y) - 6Cov(Y, X) = -@Cov(X, Y)$$", "5", "7"),
+        (r"For the total, $$S = \sum_{i=1}^n (x_i - c) = \sum_{i=1}^n x_i - @c$$", "n", ""),
+        (r"With $TP = 40$ and $FP = 10$, $$p = \frac{TP}{TP + FP} = @$$", "0.8", "0.7"),
+        (r"$$I = 497 \pm 2.131 \times 1.2 = 497 \pm @$$", "2.56", "2.76"),
+        (
+            r"Let $f(x) = x^2 - 2$. $$y = \frac{f(a_k)}{f'(a_k)} = \frac{a_k^2 - 2}{@a_k}$$",
+            "2",
+            "",
+        ),
         (r"At rate $i$, $$F = (1 + i)^2 P = (1 + @i + i^2) P$$", "2", ""),
         (r"Let $f(d) = d^3$. Then $$\frac{\partial f}{\partial d} = @d^2$$", "3", "2"),
     ],
@@ -66,6 +89,11 @@ def test_the_right_step_is_confirmed_and_the_slip_is_caught(text, right, slip):
         r"$$H = \frac12 + \frac12 + \frac34 = 1.75 \text{ bits}$$",
         r"$$g = 100 \times 0.05 = 5\%$$",
         r"$$p = \frac{P(+ \mid D) P(D)}{P(+)} = P(D | +)$$",
+        r"$$p = 1 - \Phi(2) \approx 0.0228$$",
+        r"$$m = \frac KL L = K$$",
+        r"Let $X$ be the return on an asset, with mean $\mu$. $$u = E[2X] = 2\mu$$",
+        r"So $\hat m = \bar x$. $$s = \sum_{i=1}^n (x_i - \bar x) = 0$$",
+        r"Let $X$ be of full rank, $P = X(X^TX)^{-1}X^T$. $$Q = P^2 = P$$",
         r"$$w = (-|a + b|)^2 = (a + b)^2$$",
         r"Let $u = x^2 y$. $$m = \frac{\partial u/\partial x}{\partial u/\partial y} = 2y/x$$",
         r"$$m = \int_0^1 \int_0^x 8xy \, dy \, dx = 1$$",
@@ -90,11 +118,30 @@ def test_these_are_confirmed(text):
         r"Let $R = PQ$. Demand is $P = 12 - 3Q$. So $$\frac{dR}{dQ} = 12 - 3Q$$",
         "1) If $a = 1$, there is nothing to show.\n\n2) For the rest, $$g = a^2 x = x$$",
         r"Let $Z$ be random and the variance of $X$ finite. $$v = Var(Z) + 1 = X + 1$$",
+        r"Let $b = 1$ and $m = \log a$. Then $$c = 2m = 2\log a + 3\log b$$",
         r"$$d = f(x) + f(y) \ge f(x + y)$$",
     ],
 )
 def test_these_are_left_open(text):
     assert last(text).verdict == "undecided"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$AB = I \implies B = A^{-1}$$",
+        r"$$CS = \int_0^{20} (40 - 2q)\,dq = 400$$",
+        r"$$\rho(k) = a\rho(k-1) + b\rho(k-2)$$ so $$\rho(1) = a + b\rho(1)$$",
+        r"$$\frac{\partial s_i}{\partial z_j} = -s_i s_j$$ "
+        r"In all, $\partial s_i/\partial z_j = s_i(\delta_{ij} - s_j)$.",
+        r"Let $M = \max_i X_i$. $$E[M] = \int_0^c x \frac{n x^{n-1}}{c^n} dx \\ "
+        r"E[M^2] = \int_0^c x^2 \frac{n x^{n-1}}{c^n} dx$$",
+        r"$$(x - 4)(x + 3) = 0$$ and so $x = -3$.",
+        r"Let $X$ be a matrix. The hat matrix is idempotent. $$n - 1 = 9$$ Next we have $n = 20$.",
+    ],
+)
+def test_these_raise_no_alarm(text):
+    assert not check_source(text, "markdown").wrong
 
 
 def test_an_inner_product_that_divides_is_one_condition():

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from derive.checker import run
+
 RIGHT = "Expanding,\n\n$$(a+b)^2 = a^2 + 2ab + b^2$$\n"
 WRONG = "Expanding,\n\n$$(a+b)^2 = a^2 - 2ab + b^2$$\n"
 UNREAD = "$$\\mystery{a} + 1 = 1 + \\mystery{a}^2$$\n"
@@ -78,6 +80,20 @@ def test_an_unreadable_file_leaves_the_rest_checked(cli):
     assert [
         (s["line"], s["column"], s["end_line"], s["cell"], s["verdict"]) for s in other["steps"]
     ] == [(3, 11, 3, None, "wrong")]
+
+
+def test_a_fault_of_ours_in_one_file_leaves_the_rest_checked(tmp_path, monkeypatch):
+    original = run.check_document
+
+    def failing(document, path):
+        return original(document, path) if path.endswith("b.md") else 1 / 0
+
+    monkeypatch.setattr(run, "check_document", failing)
+    for name in ("a.md", "b.md"):
+        (tmp_path / name).write_text("$$1 + 1 = 3$$")
+    first, second = run.check_files([tmp_path / "a.md", tmp_path / "b.md"], workers=1)
+    assert "please report" in first.error
+    assert len(second.wrong) == 1
 
 
 def test_standard_input(cli, monkeypatch):
