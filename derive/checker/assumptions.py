@@ -75,12 +75,16 @@ class _Step:
 
 
 def _independent(step: _Step) -> Iterator[Assumption]:
-    inputs = step.scope.inputs
-    facts = [
-        rel(a, r"\perp", b)
-        for a, b in combinations(step.random, 2)
-        if a.text not in inputs.get(b.text, ()) and b.text not in inputs.get(a.text, ())
-    ]
+    # Nobody goes on conditioning on what makes no difference.
+    conditional = [n for n in step.nodes[0].args[-1].walk() if n.kind in MOMENTS]
+
+    def depends(a: Node, b: Node) -> bool:
+        return b.text in step.scope.inputs.get(a.text, ()) or any(
+            a.text in moment.args[0].names and b in moment.args[-1].args for moment in conditional
+        )
+
+    pairs = combinations(step.random, 2)
+    facts = [rel(a, r"\perp", b) for a, b in pairs if not (depends(a, b) or depends(b, a))]
     facts += [f for s in step.random if s.kind == "idx" for f in independent_draws(s, False)]
     if 0 < len(facts) < 8:
         offered = step.offer("independent", step.random, facts)

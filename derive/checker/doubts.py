@@ -13,7 +13,7 @@ from derive.checker.scope import Scope
 from derive.meaning.context import SQUARE, Context
 from derive.meaning.definitions import expansion_for
 from derive.meaning.guess import is_noise
-from derive.meaning.names import is_capital, letter_of, shown, stem_of, undecorated
+from derive.meaning.names import IDENTITY, ONES, is_capital, letter_of, shown, stem_of, undecorated
 from derive.notation.latex import latex
 from derive.notation.tree import MOMENTS, ONE, ZERO, Node, rational
 
@@ -91,6 +91,32 @@ def _held_fixed(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
                 yield Doubt(f"{shown(name)} is held fixed")
 
 
+def averages_under_their_parameter(tree: Node) -> list[Node]:
+    """The variables of derivatives such as ∇_θ E_{x∼p_θ}, whose weights the kernel holds fixed."""
+    return [
+        variable
+        for body, variable in (node.args for node in _nodes(tree, "deriv"))
+        for mean in _nodes(body, "mean")
+        if variable.text in mean.args[1].names or variable.text in mean.args[1].text
+    ]
+
+
+def _fixed_weights(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    for variable in averages_under_their_parameter(claim):
+        yield Doubt(f"the distribution does not depend on {latex(variable)}")
+
+
+def _transposed_numbers(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    """Where shapes do not fit, we may have guessed that a transposed letter is a number."""
+    for node in _nodes(claim, "transpose"):
+        name = node.args[0].text
+        is_explained = name in context.shapes or scope.memory.explains(name)
+        if node.args[0].kind == "sym" and not (
+            is_explained or IDENTITY.fullmatch(name) or ONES.fullmatch(name)
+        ):
+            yield Doubt(f"{shown(name)} is a number")
+
+
 def _inverses(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
     inverted = {n.args[0].text for n in _nodes(claim, "pow") if rational(n.args[1]) == -1}
     for name in sorted(inverted & scope.rectangular):
@@ -127,6 +153,8 @@ _KINDS: list[Callable[[Node, Context, Scope], Iterator[Doubt]]] = [
     _withdrawn_facts,
     _constants,
     _held_fixed,
+    _fixed_weights,
+    _transposed_numbers,
     _inverses,
     _special_values,
     _real_numbers,

@@ -217,6 +217,10 @@ def completed(context: Context, trees: list[Node], scope: Scope) -> Context:
         with suppress(LimitError):
             every = [*trees, *map(expansion_for(context).whole, trees)]
         context = _with_guesses(every[-len(trees) :], context, scope)
+    # Were u a constant, E[u] = 0 would make it vanish.
+    if averages := [fact for fact in context.facts if fact.has(*MOMENTS)]:
+        random = guess_random(averages, scope.guessed_random & _averaged(averages), scope.constants)
+        context = replace(context, random=context.random | random)
     bars = unique(node for tree in every for node in tree.walk() if node.text.startswith(r"\bar"))
     means = [
         mean_by_convention(bar, every, context)

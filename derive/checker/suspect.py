@@ -7,6 +7,7 @@ from functools import cached_property
 from derive.checker.assumptions import symmetries
 from derive.checker.confirm import EFFORT, Inquiry
 from derive.checker.conventions import is_probability
+from derive.checker.doubts import averages_under_their_parameter
 from derive.checker.goal import Licence
 from derive.checker.imaginary import imaginary_units
 from derive.checker.memory import CUSTOM, Attempt, Rule, marks_of, names_in
@@ -165,6 +166,8 @@ class Suspect:
         if node.kind in MOMENTS:
             return bool(self.attempt.rules) and not node.names & self.context.random
         if node.kind == "deriv" and node.args[1].kind == "idx" and _sums_implicitly(*node.args):
+            return True
+        if node.kind == "deriv" and averages_under_their_parameter(node):
             return True
         if node.kind == "deriv":
             body, variable = (part.names for part in node.args)

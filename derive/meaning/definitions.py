@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from derive import limits
 from derive.errors import LimitError
 from derive.meaning.context import Context, Definition
-from derive.meaning.names import as_member, without_index
+from derive.meaning.names import as_member, letter_of, without_index
 from derive.notation.tree import (
     BINDERS,
     ONE,
@@ -21,8 +21,10 @@ from derive.notation.tree import (
     symbols,
     unique,
 )
+from derive.notation.vocabulary import GREEK
 
 _REMEMBERED = 24
+_MODELS = ("f", "g", "h", "p", "q", r"\pi")
 
 
 def define(head: Node, body: Node) -> Definition:
@@ -169,7 +171,7 @@ class Expansion:
 
 def with_dependence(trees: list[Node]) -> list[Node]:
     """Writing dy/dx says that y is a function of x, so make it one."""
-    trees = _in_continuous_time(trees)
+    trees = _with_scripts_as_arguments(trees)
     depends: dict[Node, list[Node]] = {}
     for tree in trees:
         for node in tree.walk() if tree.has("deriv") else ():
@@ -192,20 +194,33 @@ def with_dependence(trees: list[Node]) -> list[Node]:
     return [_replaced(tree, changes) for tree in trees] if changes else trees
 
 
-def _in_continuous_time(trees: list[Node]) -> list[Node]:
-    """Beside d/dt, k_t is a function of t."""
+def _with_scripts_as_arguments(trees: list[Node]) -> list[Node]:
+    """Beside d/dt, k_t is a function of t. Beside a gradient in θ, so is p_θ(x) of θ."""
     if not any(tree.has("deriv") for tree in trees):
         return trees
     nodes = [node for tree in trees for node in tree.walk()]
-    times = {node.args[1].text for node in nodes if node.kind == "deriv"}
+    variables = unique(node.args[1] for node in nodes if node.kind == "deriv")
+    times = {variable.text for variable in variables}
     members = [node for node in nodes if node.kind == "idx"]
     families = {m.text for m in members if any(index.names & times for index in m.args)}
-    changes = {
-        member: Node("call", member.args, member.text)
-        for member in members
-        if member.text in families
-    }
-    return [_replaced(tree, changes) for tree in trees] if changes else trees
+
+    def opened(node: Node) -> Node:
+        node = node.map(opened)
+        is_function = node.kind == "call" or (
+            node.kind == "sym" and letter_of(node.text) in _MODELS
+        )
+        labels = [v for v in variables if is_function and _is_labelled_by(node, v)]
+        if labels or (node.kind == "idx" and node.text in families):
+            return Node("call", (*node.args, *labels), node.text + " #" * len(labels))
+        return node
+
+    return list(map(opened, trees))
+
+
+def _is_labelled_by(node: Node, variable: Node) -> bool:
+    """Whether a parameter is in a name's subscript. The x of f_x or p_x is only a label."""
+    is_parameter = variable.kind == "sym" and letter_of(variable.text) in (*GREEK, "w")
+    return is_parameter and f"_{{{variable.text}}}" in node.text and variable.text not in node.names
 
 
 def _replaced(node: Node, changes: Mapping[Node, Node]) -> Node:

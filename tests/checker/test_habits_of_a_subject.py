@@ -74,6 +74,11 @@ TWO_BY_TWO = r"Let $A = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$, with "
             "2",
             "",
         ),
+        (
+            r"$$g = \nabla_w \log p_w(x) = @\frac{\nabla_w p_w(x)}{p_w(x)}$$",
+            "",
+            "-",
+        ),
         (r"At rate $i$, $$F = (1 + i)^2 P = (1 + @i + i^2) P$$", "2", ""),
         (r"Let $f(d) = d^3$. Then $$\frac{\partial f}{\partial d} = @d^2$$", "3", "2"),
     ],
@@ -142,6 +147,20 @@ def test_these_are_left_open(text):
 )
 def test_these_raise_no_alarm(text):
     assert not check_source(text, "markdown").wrong
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $y = m + u$, with $E[u] = 0$ and $b = 2y$. Then $$b = 2m - 2u$$",
+        r"The claims are independent. $$v = Var(S) = E[Var(S | N)] - Var(E[S | N])$$",
+        r"$$g = \nabla_\theta E_{x \sim p_\theta}[f(x, \theta)] = "
+        r"E_{x \sim p_\theta}[\nabla_\theta f(x, \theta)]$$",
+        r"$$M = (A + uv^T)^{-1} = A^{-1} - \frac{A^{-1}uv^TA^{-1}}{1 + vA^{-1}u}$$",
+    ],
+)
+def test_these_false_steps_are_not_confirmed(text):
+    assert last(text).verdict not in ("proved", "tested")
 
 
 def test_an_inner_product_that_divides_is_one_condition():

@@ -42,6 +42,11 @@ UNIQUE = [
         r"\prod_{i=1}^n \frac{t^2}{1+t} e^{-t x_i}", "t", [(sqrt(184) - 4) / 14],
         assume=["t > 0", "x_i > 0"], data={"x": X},
     ),
+    high(
+        r"\sum_{k=1}^K (n_k + a_k - 1)\log p_k", "p_k", [[4 / 13, 2 / 13, 7 / 13]],
+        assume=[r"n_k \ge 0", "a_k > 1"], subject_to=r"\sum_{k=1}^K p_k = 1",
+        data={"n": [3, 0, 6], "a": [2, 3, 2]},
+    ),
     high(r"-p\log p - (1-p)\log(1-p)", "p", [0.5], assume="0 < p < 1"),
     low(
         r"\sum_i p_i c_i + 2\sum_i p_i \log p_i", "p_i", [SOFTMAX],

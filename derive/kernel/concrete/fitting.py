@@ -281,7 +281,7 @@ def _columns(
     curved = []
     for cells in _free_cells(instance, settled):
         column = _linear_column(instance, cells[0], residuals)
-        if column is None and instance.seed % 3 == 2 and len(residuals) == 1:
+        if column is None and instance.seed % 3 == 2 and 1 in (len(residuals), len(cells)):
             # Solving for whatever is linear may break its bounds every time.
             yield cells[0], _tangent(instance, cells[0], residuals), True
         elif column is None:
