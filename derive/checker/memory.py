@@ -13,7 +13,7 @@ from derive.meaning.context import Definition
 from derive.meaning.definitions import define
 from derive.meaning.guess import is_noise
 from derive.meaning.names import IDENTITY, entry_template, families_of, family_of, without_index
-from derive.notation.tree import MOMENTS, Node, rel, summands, sym
+from derive.notation.tree import MOMENTS, Node, indices_in, rel, summands, sym
 
 # What an expression is made of: names, and operations that an equation may give a value to.
 Mark = str | Node
@@ -87,13 +87,7 @@ def is_name(node: Node) -> bool:
 
 @lru_cache(maxsize=4096)
 def marks_of(tree: Node) -> Marks:
-    indices = {
-        name
-        for node in tree.walk()
-        if node.kind == "idx"
-        for arg in node.args
-        for name in arg.names
-    }
+    indices = indices_in(tree)
     found: set[str | Node] = {
         name
         for name in _outside_limits(tree) - indices

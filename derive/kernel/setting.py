@@ -6,7 +6,7 @@ from derive.meaning.context import SCALAR, Context
 from derive.meaning.definitions import expansion_for, with_dependence
 from derive.meaning.names import entry_template, link
 from derive.meaning.shapes import ShapeError, Shapes, involves_matrices
-from derive.notation.tree import ZERO, Node, links, rational, rel, unique
+from derive.notation.tree import ZERO, Node, indices_in, links, rational, rel, unique
 
 MIRRORED = {
     "<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le", r"\prec": r"\succ", r"\preceq": r"\succeq",
@@ -231,11 +231,5 @@ def _relevant(claim: Node, facts: list[Node]) -> list[Node]:
 
 
 def _subjects(fact: Node) -> set[str]:
-    indices = {
-        name
-        for node in fact.walk()
-        if node.kind == "idx"
-        for arg in node.args
-        for name in arg.names
-    }
-    return {*fact.names - indices, *(node.text for node in fact.walk() if node.kind == "call")}
+    calls = (node.text for node in fact.walk() if node.kind == "call")
+    return {*fact.names - indices_in(fact), *calls}

@@ -171,6 +171,8 @@ def _moment(reader: Reader, item: Node, rest: list[Node]) -> Node:
     group, scripted, given = bracket_of(rest[0]), NOTHING, list[Node]()
     if group is None:
         bodies = [_take_run(reader, rest, "argument")]
+    elif group.args[0] is NOTHING:
+        raise NotationError("these brackets are empty", group.span)
     elif (
         group.text == "("
         and rest[1:]

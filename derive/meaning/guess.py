@@ -13,7 +13,7 @@ from derive.meaning.names import (
     undecorated,
     without_index,
 )
-from derive.notation.tree import BINDERS, MOMENTS, Node, factors, rational, symbols
+from derive.notation.tree import BINDERS, MOMENTS, Node, factors, indices_in, rational, symbols
 
 SIZES = frozenset("npdkvND")
 _NOISE = (r"\varepsilon", r"\epsilon")
@@ -276,15 +276,7 @@ def guess_random(
         return frozenset(random)
     outside = set[str]().union(*map(_names_outside, trees))
     bodies = [body for node in moments for body in (*node.args[:-1], *node.args[-1].args)]
-    indices = {
-        name
-        for body in bodies
-        for node in body.walk()
-        if node.kind == "idx"
-        for arg in node.args
-        for name in arg.names
-    }
-    fixed |= indices | {
+    fixed |= indices_in(*bodies) | {
         name
         for body in bodies
         for node in body.walk()

@@ -269,6 +269,12 @@ def unique(nodes: Iterable[Node]) -> list[Node]:
     return list(dict.fromkeys(nodes))
 
 
+def indices_in(*trees: Node) -> set[str]:
+    """The names in the subscripts of family members."""
+    members = (node for tree in trees for node in tree.walk() if node.kind == "idx")
+    return {name for member in members for index in member.args for name in index.names}
+
+
 def symbols(*trees: Node) -> list[Node]:
     """The free symbols and family members, in order of first appearance."""
     return unique(

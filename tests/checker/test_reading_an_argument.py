@@ -212,5 +212,9 @@ def test_a_change_is_one_name():
     assert verdicts("Then" + rows(r"(x + \Delta x)^2 - x^2 = 2x \Delta x + \Delta x^2")) == "proved"
 
 
+def test_an_empty_expectation_is_unread():
+    assert verdicts("So $E[]^2 = 1$.") == "unread"
+
+
 def test_two_stars_are_not_read_as_a_product():
     assert verdicts("So $(a+b)**2 = a**2 + 2ab + b**2$.") == "unread"

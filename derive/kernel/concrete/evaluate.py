@@ -381,6 +381,8 @@ class Scope:
 
     def derivative(self, node: Node) -> Value:
         body, written = node.args
+        if not written.names:
+            raise Unsupported("a derivative in a number")
         variable = written if written.kind in ("sym", "idx") else symbols(written)[0]
         tag = 1 + max((v.tag for v in self.bound.values() if isinstance(v, Dual)), default=0)
         rates = []
