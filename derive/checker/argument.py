@@ -130,6 +130,9 @@ class Argument:
             cue.passage
         )
         if self.last and zeroed and zeroed != ZERO and is_set_to_zero:
+            head = self.last.known.sides[0] if self.last.known else None
+            if head and not head.has("deriv") and phrases.DIFFERENTIATES.search(cue.sentence):
+                return None  # What is set to zero is a derivative that the page does not show.
             run = [self.last.known] if self.last.known else []
             return Premise(rel(zeroed, "=", ZERO), run, joint="prose", is_solving=is_concluded)
         joint = self._joint(occasion, premise) if premise else ""

@@ -9,7 +9,7 @@ from derive.meaning.binders import unknown_count
 from derive.meaning.context import SCALAR, Context
 from derive.meaning.facts import independent_draws, is_integer
 from derive.meaning.guess import is_noise
-from derive.meaning.names import is_capital, letter_of
+from derive.meaning.names import accented, is_capital, letter_of, without_index
 from derive.notation.tree import (
     BINDERS,
     MOMENTS,
@@ -220,7 +220,10 @@ def _totals(step: _Step) -> Iterator[Assumption]:
         )
         yield Assumption((rel(total, "=", ONE),), is_granted, False)
         if "centred" in step.scope.hints or is_noise(total.args[2].text):
-            yield Assumption((rel(total, "=", ZERO),), "centred" in step.scope.hints, False)
+            # Nobody writes the mean of what is centred.
+            has_mean = accented(sym(without_index(member.text)), r"\bar") in step.nodes
+            is_centred = "centred" in step.scope.hints and not has_mean
+            yield Assumption((rel(total, "=", ZERO),), is_centred, has_mean)
 
 
 _KINDS: list[Callable[[_Step], Iterator[Assumption]]] = [

@@ -42,7 +42,8 @@ _VERB = re.compile(
     r"each|of full|depends)\b"
 )
 _NOUN_PHRASE = re.compile(
-    r"(?:(?!(?:for|of|by|to|with|and|let|is|are|be|that|in|on|if|where|then|from|at|than)\b)"
+    r"(?:(?!(?:for|of|by|to|with|and|let|is|are|be|that|in|on|if|where|then|from|at|than|"
+    r"consider|suppose|assume|take|recall|write|define)\b)"
     r"(?<![\w-])(?:[\w.-]+|⟦\d+⟧),? ){1,6}$",
     re.IGNORECASE,
 )
@@ -52,6 +53,7 @@ _CLAUSE_END = re.compile(
     r"and (?:assume|suppose) that|such that|because)\b"
 )
 _OF_ANOTHER = re.compile(r" (?:of|for|in|from|on) (?:the|an?|this|each) .*?(?=, with |$)")
+_OF_MANY = re.compile(r"(?<=sum) of |(?<=average|maximum|minimum|product) of ")
 _ANEW = re.compile(r"(?:now,? let|for (?:all|any|every)(?: real)?) $", re.IGNORECASE)
 _VALUE = re.compile(phrases.NUMBER_OR_MARK)
 _MARK = re.compile(r"⟦(\d+)⟧")
@@ -89,6 +91,8 @@ class Descriptions:
         if not subjects:
             return False
         group = self._group(k, scope)
+        if phrases.PARTS_OF.search(self.prose.words[group[0]][-20:]):
+            return False
         said = " ".join(self._description(k, group))
         words = said and phrases.QUALIFIED.sub("", phrases.NEGATION.sub("", said))
         found = self._properties_in(words)
@@ -180,9 +184,14 @@ class Descriptions:
         return range(first, last + 1)
 
     def _description(self, k: int, group: range) -> Iterator[str]:
-        text = self.prose.before(group[0])[-120:]
+        # In "variables X and Y and constants a and b", each noun has its own symbols.
+        nouns = (
+            m for m in range(k, group[0], -1) if self.prose.words[m].strip(" ,") not in ("", "and")
+        )
+        first = next(nouns, group[0])
+        text = self.prose.before(first)[-120:]
         before = None if _ENDS_ANOTHER.search(text) else _NOUN_PHRASE.search(text)
-        if before and (k == group[0] or re.search(r"s,? $", before.group())):
+        if before and (k == first or re.search(r"s,? $", before.group())):
             marks = [
                 m for m in _MARK.finditer(before.group()) if not _is_size(self.syntax_of(int(m[1])))
             ]
@@ -199,6 +208,7 @@ class Descriptions:
                     after[: mark.start()],
                 )
                 break
+        after = _OF_MANY.split(after, maxsplit=1)[0]
         verb = _VERB.match(after)
         is_direct = not verb and bool(self._properties_in(" ".join(after.split()[:2])))
         if (verb and (not verb[1] or k == group[-1])) or (

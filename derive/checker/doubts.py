@@ -53,6 +53,14 @@ def _constants(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
                 yield Doubt(f"{shown(name)} is a constant", wider)
 
 
+def _eulers_number(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
+    """Under an expectation, an e with no exponent is an error term."""
+    for moment in _nodes(claim, *MOMENTS):
+        bases = [node.args[0].text for node in _nodes(moment, "pow") if node.args[1].kind != "num"]
+        if sum(node.text == "e" for node in _nodes(moment, "const")) > bases.count("e"):
+            yield Doubt("e is a constant")
+
+
 def _is_likely_random(name: str, beside: frozenset[str]) -> bool:
     letter = letter_of(name)
     if not beside:
@@ -152,6 +160,7 @@ def _nodes(tree: Node, *kinds: str) -> list[Node]:
 _KINDS: list[Callable[[Node, Context, Scope], Iterator[Doubt]]] = [
     _withdrawn_facts,
     _constants,
+    _eulers_number,
     _held_fixed,
     _fixed_weights,
     _transposed_numbers,

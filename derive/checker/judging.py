@@ -106,9 +106,11 @@ def _from_premise(step: Step, inquiry: Inquiry) -> Finding | None:
         if found is None and (premise.is_linked or is_next_row):
             return _blamed(step, inquiry, Licence(if_closed=True)) or _undecided(inquiry)
         return found
-    # Rows that are laid down together seldom have just the same letters, if they have many.
+    # Rows that are laid down together seldom have just the same letters, unless they have a few.
     names = goal.claim.names
-    is_rework = premise.joint == "row" and names == premise.statement.names and len(names) > 4
+    is_rework = (
+        premise.joint == "row" and names == premise.statement.names and len(names) not in (2, 3, 4)
+    )
     is_quiet = step.is_quiet or (step.is_imposed and not (step.cue.is_solving or is_rework))
     found = as_consequence(inquiry, premise, is_quiet)
     if found is not None and not found.confirmed and premise.joint != r"\iff":

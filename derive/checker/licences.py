@@ -39,6 +39,8 @@ def licence_for(step: Step, inquiry: Inquiry) -> Licence | None:
         return None
     if goal.sign in ORDER and "any sign" not in inquiry.scope.hints:
         return _for_inequality(step, inquiry)
+    if left.args and right.has("matrix") and not marks_of(right) and _has_value(inquiry):
+        return Licence(if_closed=True)
     if is_name(left):
         return _for_name(step, inquiry)
     if not marks_of(right) or right.kind in ("sym", "idx"):
@@ -73,8 +75,6 @@ def _for_name(step: Step, inquiry: Inquiry) -> Licence | None:
         is_law = is_displayed and lead == "concludes" and right.has(*MOMENTS)
         return Licence(if_closed=step.is_continued or is_law)
     if left.kind == "call" and not left.names:
-        return Licence(if_closed=True)
-    if left.args and right.has("matrix") and not marks_of(right) and _has_value(inquiry):
         return Licence(if_closed=True)
     rules = [attempt.rules[0] for attempt in inquiry.attempts if attempt.rules]
     newest = max((r.known.number for r in rules if r.known.section == scope.section), default=-1)

@@ -64,7 +64,7 @@ PROPERTIES = {
     "unit variance": _any(rf"unit variance|variance(?: is| of)? (?:one|1{_WHOLE})|standard normal"),
     "distributed": _any(
         r"follow(?:s|ing)? an? |normal|gaussian|distributed|distributions?\b|uniform|poisson|"
-        r"bernoulli|binomial|exponential"
+        r"bernoulli|binomial|exponential|brownian|wiener|white noise|martingale"
     ),
 }
 # Descriptions that name another formula.
@@ -159,11 +159,13 @@ ALGEBRA = _any(
     r"algebra|general|particular|example|instance|notation|form\b|other words|(?:all|any|every)\b"
 )
 SOLVING = _any(r"solv(?:e|es|ing)\b|solutions?\b|rearrang|isolat|the subject|equivalent")
-SETS_TO_ZERO = _any(r"(?:set\w*|equat\w+)(?: \w+){0,4} (?:to|equal) (?:zero|0\b|⟦)")
+SETS_TO_ZERO = _any(r"(?:set\w*|equat\w+)(?: \w+){0,4}(?<!respect) (?:to|equal) (?:zero|0\b|⟦)")
 GOES_ON = _any(r"(?:equal to|equals|simplifies to|becomes|reduces to)\W*$")
 RESTRICTS = re.compile(r"[\s,]*(?:for|if|when|whenever|on|over|in|and|with)\b")
 MORE_ROOTS = re.compile(r"\W*(?:or|and|is)\b")
-SYSTEM = _any(r"system|simultaneous|equations\b|conditions\b|constraints\b")
+SYSTEM = _any(r"system|simultaneous|equations\b|conditions\b|constraints\b|derivatives\b")
+DIFFERENTIATES = _any(r"derivative|gradient|differentiat")
+PARTS_OF = _any(r"(?:components|entries|elements|coordinates) of $")
 DENIAL = _any(
     r"false|wrong|incorrect|mistake|erroneous|fallac|tempting|misconception|absurd|naive|"
     r"(?:common|typical|classic) error|which of these|for which \W*⟦\d+⟧ (?:is|does)|why can|"

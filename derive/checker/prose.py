@@ -11,7 +11,7 @@ _MARKUP = re.compile(
     r"\]\([^()\s]*\)|\\(?:emph|text(?:bf|it|sl)|noindent|item|label\{[^{}]*\})|[\[\]⟦⟧⟪⟫]"
 )
 _SENTENCE_END = re.compile(
-    r"(?<!i\.e)(?<!e\.g)(?<!i\.d)(?<!s\.t)(?<!r\.v)[.?!。](?=\s|$)|\n\n(?=[A-Z#*])"
+    r"(?<!i\.e)(?<!e\.g)(?<!i\.d)(?<!s\.t)(?<!r\.v)[.?!。](?=[}*]*(?:\s|$))|\n\n(?=[A-Z#*])"
 )
 _SPACING = re.compile(r"[\s~*{}>]+")
 _REACH = 400

@@ -17,7 +17,7 @@ from derive.meaning.resolve import readings, readings_by_choice
 from derive.meaning.shapes import ShapeError, shape_of
 from derive.notation.parser import parse
 from derive.notation.tokens import Token
-from derive.notation.tree import MOMENTS, Node, Span, unique
+from derive.notation.tree import MOMENTS, NOTHING, Node, Span, unique
 
 _MOST_READINGS = 6
 # Ambiguities whose other reading turns a common slip into a true step.
@@ -69,6 +69,10 @@ class Chain:
             else declared
         )
         self._resolve(remembered)
+        if self._defines_an_error_function(declared):
+            scope.make_function("E", self.trees[0].args[:1])
+            remembered = replace(remembered, functions=scope.context.functions)
+            self._resolve(remembered)
         self.context = _with_guesses(self._equations(), remembered, scope)
         if self.context.shapes != remembered.shapes:
             # A prime or a T is read differently once its letter is known to be a matrix.
@@ -78,6 +82,15 @@ class Chain:
     @property
     def trees(self) -> list[Node]:
         return [side.tree for side in self.sides if side.tree is not None]
+
+    def _defines_an_error_function(self, declared: Context) -> bool:
+        """In E(w) = Σ(y − wx)², the w is no random variable."""
+        head, *others = self.trees or [NOTHING]
+        if head.kind != "expect" or head.style != "E (" or not others or others[0].has(*MOMENTS):
+            return False
+        name = head.args[0].text
+        is_fixed = not (name in declared.random or is_capital(name))
+        return head.args[0].kind == "sym" and is_fixed and name in others[0].names
 
     def _equations(self) -> list[Node]:
         """The sides, with equal ones joined, since they have one shape."""

@@ -155,7 +155,9 @@ def _licence(inquiry: Inquiry, premise: Premise) -> Licence | None:
     if unknowns == 1 and (is_argued or premise.is_solving or before.args[0].kind != "sym"):
         return Licence(if_closed=True, edits_left=True)
     if is_argued or premise.is_solving:
-        return Licence(if_closed=is_argued or is_solved or not plain.unmatched, edits_left=True)
+        # Words may bring in another equation, or put in a value.
+        is_next = premise.joint != "prose" and (is_argued or not plain.unmatched)
+        return Licence(if_closed=is_next or is_solved, edits_left=True)
     is_close = is_long or (is_solved and not plain.unmatched)
     return Licence(if_closed=False, edits_left=True) if is_close else None
 

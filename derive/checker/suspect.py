@@ -162,7 +162,9 @@ class Suspect:
         if node.kind == "limit":
             return not node.args[0].names & node.args[2].names
         if node.kind == "const":
-            return node.text == r"\pi" and node.text in self.scope.mentioned and not self._names
+            is_angle = any(other.text in ("sin", "cos") for other in self.nodes)
+            is_mentioned = node.text == r"\pi" and node.text in self.scope.mentioned
+            return is_mentioned and not (self._names or is_angle)
         if node.kind in MOMENTS:
             return bool(self.attempt.rules) and not node.names & self.context.random
         if node.kind == "deriv" and node.args[1].kind == "idx" and _sums_implicitly(*node.args):
@@ -194,7 +196,8 @@ class Suspect:
             or self.licence.is_loose
             or goal.is_up_to_a_constant
             or (is_stale and not goal.left.has("deriv"))
-            or ("distributed" in scope.hints and goal.claim.has(*MOMENTS))
+            or (scope.hints & {"distributed", "independent"} and goal.claim.has(*MOMENTS))
+            or self._draws_on_a_distribution
             or any(map(_is_block_matrix, self.nodes))
         ):
             return False
@@ -209,6 +212,13 @@ class Suspect:
         return not self._may_use_a_value(ours, theirs) and not any(
             map(self._is_tied, ours | theirs)
         )
+
+    @property
+    def _draws_on_a_distribution(self) -> bool:
+        """Moments that turn into plain numbers use a law, which may be given in words."""
+        moments = (node for node in self.sides[0].walk() if node.kind in MOMENTS)
+        random = {name for node in moments for name in node.names} & self.context.random
+        return bool(random) and random.isdisjoint(self.sides[1].names) and not self.goal.premise
 
     def _may_use_a_value(self, ours: set[str], theirs: set[str]) -> bool:
         """Names that vanish may have been given values in words that we do not know."""

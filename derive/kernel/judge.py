@@ -102,7 +102,8 @@ def _judge(setting: Setting) -> Verdict:
         return _DISAGREEMENT if is_proved else _refuted(failure)
     if is_proved and first and failure is None:
         return Verdict("proved", _conditions(setting))
-    if failure is not None or not first and is_computable(setting):
+    # A sum over a few points may agree with a wrong value by chance.
+    if failure is not None or is_computable(setting):
         return _by_quadrature(setting, is_proved, failure)
     if not first:
         if isinstance(obstacle, LimitError):

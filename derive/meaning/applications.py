@@ -70,7 +70,9 @@ def _take_run(reader: Reader, rest: list[Node], ambiguity: str) -> Node:
             else next(stops, len(rest))
         )
     else:
-        first = end = 2 if rest[1:] and _call(reader, rest[0], rest[1:2]) else 1
+        first = end = (
+            2 if rest[1:] and bracket_of(rest[1]) and applied(reader, rest[0], rest[1:2]) else 1
+        )
         while end < len(rest) and not starts_operator(rest[end]):
             if bracket_of(rest[end]) and not _call(reader, rest[end - 1], rest[end : end + 1]):
                 break
@@ -150,11 +152,12 @@ def _in_base(reader: Reader, value: Node, lower: Node, word: str) -> Node:
 
 
 def _is_moment(reader: Reader, name: str, following: Node) -> bool:
-    if name in reader.context.functions or name in reader.context.shapes:
+    group = bracket_of(following)
+    is_function = name in reader.context.functions and not (group and group.text == "[")
+    if is_function or name in reader.context.shapes:
         return False
     if name != "E":
         return True
-    group = bracket_of(following)
     if group is None:
         core = unscript(following)[0]
         return (

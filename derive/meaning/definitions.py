@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from derive import limits
 from derive.errors import LimitError
 from derive.meaning.context import Context, Definition
-from derive.meaning.names import as_member, letter_of, without_index
+from derive.meaning.names import as_member, letter_of, stem_of, without_index
 from derive.notation.tree import (
     BINDERS,
     ONE,
@@ -219,8 +219,9 @@ def _with_scripts_as_arguments(trees: list[Node]) -> list[Node]:
 
 def _is_labelled_by(node: Node, variable: Node) -> bool:
     """Whether a parameter is in a name's subscript. The x of f_x or p_x is only a label."""
-    is_parameter = variable.kind == "sym" and letter_of(variable.text) in (*GREEK, "w")
-    return is_parameter and f"_{{{variable.text}}}" in node.text and variable.text not in node.names
+    whole = stem_of(variable.text)
+    is_parameter = variable.kind in ("sym", "idx") and letter_of(whole) in (*GREEK, "w")
+    return is_parameter and f"_{{{whole}}}" in node.text and variable.text not in node.names
 
 
 def _replaced(node: Node, changes: Mapping[Node, Node]) -> Node:

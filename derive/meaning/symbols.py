@@ -95,7 +95,7 @@ def script(reader: Reader, item: Node) -> Node:
     core, lower, upper, primes = unscript(item)
     if core.text == "0" and lower is not NOTHING:
         return ZERO
-    base = name_of(reader, item)
+    base = _partial(reader, core, lower) or name_of(reader, item)
     if base is None:
         if lower is not NOTHING and core.kind == "group" and core.text in ("[", "(", r"\{"):
             evaluated = _evaluated(reader, core, lower, upper)
@@ -107,6 +107,18 @@ def script(reader: Reader, item: Node) -> Node:
     elif base.text in _CONSTANTS and not (primes or is_transpose_mark(upper) or upper.text == "T"):
         base = letter(reader, base)
     return raised(reader, base, upper, primes)
+
+
+def _partial(reader: Reader, core: Node, lower: Node) -> Node | None:
+    """Once f(x, y) is defined, f_x and f_{xy} are its derivatives."""
+    parameters, variables = reader.context.functions.get(core.text, ()), items_of(lower)
+    is_marked = all(v in parameters and not reader.is_index(v.text) for v in variables)
+    if len(parameters) < 2 or not is_marked or not reader.choose("partial", True):
+        return None
+    result = call(core.text, *parameters)
+    for variable in variables:
+        result = Node("deriv", (result, variable))
+    return result
 
 
 def is_transpose_mark(upper: Node) -> bool:

@@ -227,6 +227,9 @@ class _Parser:
         if token.text == "{" and marks[0].text in _MARKS and marks[1].text == "}":
             self.position += 3
             return self.node("op", [], self.position - 3, marks[0].text)
+        if token.text == "{" and [mark.text for mark in marks] == [".", ".", "}"]:
+            self.position += 4
+            return self.node("word", [], self.position - 4, "all")
         if token.text in _STOPS:
             self.fail(f"{self.tokens[self.position - 1].text} needs an argument in braces")
         argument = self.primary()

@@ -22,7 +22,8 @@ _PLAIN = {raised: ("^", plain) for plain, raised in SUPERSCRIPTS.items()} | {
 _COMBINING = {mark: command for command, mark in ACCENTS.items()}
 _TOKEN = re.compile(
     r"[{}()_^+,-]|\\[A-Za-z@]+|\\.|\s+|\d+(?:(?:\.|\{,\})\d+)*|(?<![\d.])\.\d+|:=|=:|<=|>=|\.\.\.|"
-    rf"(?<![A-Za-z])(?<!frac )(?:{'|'.join(BARE_WORDS)})(?![A-Za-z])|"
+    rf"(?<![A-Za-z^])(?<!frac )(?:{'|'.join(BARE_WORDS)})(?![A-Za-z])|"
+    r"(?:Var|Cov)(?=[(\[]|\\left)|"
     rf"[{''.join(SUPERSCRIPTS.values())}]+|[{''.join(SUBSCRIPTS.values())}]+|.",
     re.DOTALL,
 )

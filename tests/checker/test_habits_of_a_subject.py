@@ -20,6 +20,8 @@ LINEAR_LAYER = (
     r"Let $W \in \mathbb{R}^{m \times n}$, $x \in \mathbb{R}^n$ and $y \in \mathbb{R}^m$. "
     r"The loss is $L = \frac12 \|Wx - y\|^2$. "
 )
+ERROR = r"We minimise $E(w) = \sum_{i=1}^n (y_i - w x_i)^2$. "
+CENTRED = "The slope uses the centred product. "
 TWO_BY_TWO = r"Let $A = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$, with "
 
 
@@ -79,6 +81,23 @@ TWO_BY_TWO = r"Let $A = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$, with "
             "",
             "-",
         ),
+        (r"$$m = \frac1@ = \int_0^1 x \, dx$$", "2", "3"),
+        (r"Let $f(x, y) = x^3 - 3xy$. Then $$f_x = 3x^2 - 3@$$", "y", "x"),
+        (ERROR + r"$$\frac{dE}{dw} = @2\sum_{i=1}^n x_i (y_i - w x_i)$$", "-", ""),
+        (TWO_BY_TWO + r"$$AA = \begin{pmatrix} 9 & 5 \\ 25 & @ \end{pmatrix}$$", "14", "15"),
+        (r"Use the constraint: $$2(2y) + 4y = 120 \\ @y = 120$$", "8", "6"),
+        (r"Find $\pi$. $$\int_0^\pi x \cos x \, dx = @\int_0^\pi \sin x \, dx$$", "-", ""),
+        (
+            CENTRED
+            + r"$$S = \sum_{i=1}^n (x_i - \bar x) y_i = \sum_{i=1}^n x_i y_i - @\bar x \bar y$$",
+            "n",
+            "",
+        ),
+        (
+            r"For random variables $X$ and $Y$ and constants $a, b$, $$c = Cov(aX, bY) = @Cov(X, Y)$$",
+            "ab",
+            "2ab",
+        ),
         (r"At rate $i$, $$F = (1 + i)^2 P = (1 + @i + i^2) P$$", "2", ""),
         (r"Let $f(d) = d^3$. Then $$\frac{\partial f}{\partial d} = @d^2$$", "3", "2"),
     ],
@@ -99,6 +118,10 @@ def test_the_right_step_is_confirmed_and_the_slip_is_caught(text, right, slip):
         r"Let $X$ be the return on an asset, with mean $\mu$. $$u = E[2X] = 2\mu$$",
         r"So $\hat m = \bar x$. $$s = \sum_{i=1}^n (x_i - \bar x) = 0$$",
         r"Let $X$ be of full rank, $P = X(X^TX)^{-1}X^T$. $$Q = P^2 = P$$",
+        r"$$m = r^Tr + r^Tr = 2r^\top r$$",
+        r"$$m = \log E[2X] = \log(2E[X])$$",
+        r"$$m = 2\bar y_{..} = \bar y_{..} + \bar y_{..}$$",
+        r"{In matrix form.} Consider $y = Xb$, where $X$ is $n \times k$. $$S = y'Xb = b'X'y$$",
         r"$$w = (-|a + b|)^2 = (a + b)^2$$",
         r"Let $u = x^2 y$. $$m = \frac{\partial u/\partial x}{\partial u/\partial y} = 2y/x$$",
         r"$$m = \int_0^1 \int_0^x 8xy \, dy \, dx = 1$$",
@@ -135,6 +158,14 @@ def test_these_are_left_open(text):
     "text",
     [
         r"$$AB = I \implies B = A^{-1}$$",
+        r"She loses 64 with probability 0.25. $$E[w] = 0.75(100) + 0.25(36) = 84$$",
+        r"$$L = w^2 - aw - bt$$ Setting the derivative with respect to $w$ to zero gives $$2w = a$$",
+        r"Solve it. $$2y = 4x - 2 + 2Cx \\ y = 2x - 1 + Cx$$ At the start this gives $1 = -1 + C$.",
+        r"Solve the system. Adding two rows gives $2x + 3y = 8$. Adding two more gives $3x + y = 5$.",
+        r"The entries of $q$ and $k$ are independent with mean 0. "
+        r"$$v = Var(\sum_{i=1}^d q_i k_i) = \sum_{i=1}^d Var(q_i k_i) = d$$",
+        r"Let $S = \sum_{i=1}^N Z_i$ be a sum of iid claims with mean $m$ and variance $v$. "
+        r"$$Var(S) = E[Nv] + Var(Nm) = vE[N] + m^2 Var(N)$$",
         r"$$CS = \int_0^{20} (40 - 2q)\,dq = 400$$",
         r"$$\rho(k) = a\rho(k-1) + b\rho(k-2)$$ so $$\rho(1) = a + b\rho(1)$$",
         r"$$\frac{\partial s_i}{\partial z_j} = -s_i s_j$$ "
@@ -153,6 +184,9 @@ def test_these_raise_no_alarm(text):
     "text",
     [
         r"Let $y = m + u$, with $E[u] = 0$ and $b = 2y$. Then $$b = 2m - 2u$$",
+        r"$$c = Cov(X, X - e) = Cov(X, X) + Cov(X, e)$$",
+        r"$$g = \frac{\partial}{\partial w_j} (h_w(x) - y)^2 = "
+        r"2(h_w(x) + y) \frac{\partial}{\partial w_j} h_w(x)$$",
         r"The claims are independent. $$v = Var(S) = E[Var(S | N)] - Var(E[S | N])$$",
         r"$$g = \nabla_\theta E_{x \sim p_\theta}[f(x, \theta)] = "
         r"E_{x \sim p_\theta}[\nabla_\theta f(x, \theta)]$$",

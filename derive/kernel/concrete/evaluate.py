@@ -352,7 +352,11 @@ class Scope:
             weight = ratio(1, parts)
             if is_bounded:
                 width = plus((ends[1], -ends[0]))
-                terms.append(weight * width * integrand(ends[0] + width * ratio(2 * k + 1, 7)))
+                terms.append(
+                    weight
+                    * width
+                    * integrand(ends[0] + width * ratio(2 * k + 1, 11 + self.instance.seed))
+                )
                 continue
             points = [
                 [self._point(label, k, place[1]) for place in row] for row in self.places(variable)
