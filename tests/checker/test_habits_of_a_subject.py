@@ -94,7 +94,7 @@ TWO_BY_TWO = r"Let $A = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$, with "
             "",
         ),
         (
-            r"For random variables $X$ and $Y$ and constants $a, b$, $$c = Cov(aX, bY) = @Cov(X, Y)$$",
+            r"For random $X$ and $Y$ and constants $a, b$, $$c = Cov(aX, bY) = @Cov(X, Y)$$",
             "ab",
             "2ab",
         ),
@@ -159,9 +159,9 @@ def test_these_are_left_open(text):
     [
         r"$$AB = I \implies B = A^{-1}$$",
         r"She loses 64 with probability 0.25. $$E[w] = 0.75(100) + 0.25(36) = 84$$",
-        r"$$L = w^2 - aw - bt$$ Setting the derivative with respect to $w$ to zero gives $$2w = a$$",
+        r"$$L = w^2 - aw - bt$$ Set the derivative with respect to $w$ to zero: $$2w = a$$",
         r"Solve it. $$2y = 4x - 2 + 2Cx \\ y = 2x - 1 + Cx$$ At the start this gives $1 = -1 + C$.",
-        r"Solve the system. Adding two rows gives $2x + 3y = 8$. Adding two more gives $3x + y = 5$.",
+        r"Solve it. Adding two rows gives $2x + 3y = 8$. Adding two more gives $3x + y = 5$.",
         r"The entries of $q$ and $k$ are independent with mean 0. "
         r"$$v = Var(\sum_{i=1}^d q_i k_i) = \sum_{i=1}^d Var(q_i k_i) = d$$",
         r"Let $S = \sum_{i=1}^N Z_i$ be a sum of iid claims with mean $m$ and variance $v$. "
