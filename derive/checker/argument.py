@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from derive.checker import phrases
 from derive.checker.goal import Finding
-from derive.checker.learning import learn
+from derive.checker.learning import assume_bounds, learn
 from derive.checker.links import Link, Links
 from derive.checker.memory import Known, is_name, marks_of
 from derive.checker.occasion import FORWARDS, ROW, Occasion
@@ -39,6 +39,8 @@ class Argument:
 
     def follow(self, occasion: Occasion) -> list[Link]:
         statement = occasion.statement
+        for condition in occasion.conditions:
+            assume_bounds(condition, self.scope, occasion.place)
         sides = [parsed(tokens) for tokens in statement.sides]
         earlier = self.last if not statement.sides[0] and not statement.subjects else None
         if earlier is not None:
@@ -130,6 +132,8 @@ class Argument:
             cue.passage
         )
         if self.last and zeroed and zeroed != ZERO and is_set_to_zero:
+            if phrases.ONE_OF_SEVERAL.search(cue.sentence):
+                return None
             head = self.last.known.sides[0] if self.last.known else None
             if head and not head.has("deriv") and phrases.DIFFERENTIATES.search(cue.sentence):
                 return None  # What is set to zero is a derivative that the page does not show.

@@ -172,6 +172,9 @@ def _positive(step: _Step) -> Iterator[Assumption]:
         is_granted = (group == usual or are_positive(group, hints)) and "any sign" not in hints
         facts = tuple(rel(s, ">", ZERO) for s in group)
         yield Assumption(facts, is_granted, "any sign" in hints)
+    calls = unique(n for n in step.nodes if n.kind == "call" and letter_of(n.text) in _CHANCES)
+    if calls and is_sensitive:
+        yield Assumption(tuple(rel(call, ">", ZERO) for call in calls), False, False)
 
 
 def _whole(step: _Step) -> Iterator[Assumption]:

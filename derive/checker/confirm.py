@@ -9,7 +9,16 @@ from derive.checker.assumptions import Assumption, standard_assumptions
 from derive.checker.conventions import product_rule
 from derive.checker.doubts import doubts_about
 from derive.checker.goal import Finding, Goal, both_signs, unless_granted
-from derive.checker.memory import CUSTOM, Attempt, Known, Rule, marks_of, names_in
+from derive.checker.memory import (
+    CUSTOM,
+    Attempt,
+    Known,
+    Rule,
+    is_name,
+    marks_of,
+    names_in,
+    variables_of,
+)
 from derive.checker.reading import completed
 from derive.checker.scope import Scope
 from derive.errors import LimitError
@@ -105,7 +114,19 @@ class Inquiry:
         return len(attempt.new_on_right) + lost * (0.1 if self.loses_names else 0.5)
 
     def _is_hopeful(self, attempt: Attempt) -> bool:
+        # A name put in place of its formula would hide the variable from a derivative.
+        hidden = (
+            d.head.names
+            for d in attempt.definitions
+            if not is_name(d.head) and d.body.kind == "sym"
+        )
+        if self._variables and any(names & self._variables for names in hidden):
+            return False
         return self.distance(attempt) <= 2 or not names_in(attempt.right)
+
+    @cached_property
+    def _variables(self) -> frozenset[str]:
+        return variables_of(self.goal.left)
 
     def context_of(self, attempt: Attempt, goal: Goal | None = None) -> Context:
         if goal is not None:

@@ -105,6 +105,12 @@ def _note_definition(head: Node, statement: Statement, chain: Chain, scope: Scop
         scope.make_plain(head.text)
 
 
+def assume_bounds(statement: Statement, scope: Scope, place: str) -> None:
+    sides = [parsed(tokens) for tokens in statement.sides]
+    for sign, left, right in zip(statement.signs, sides, sides[1:]):
+        _assume(left, sign.text, right, scope, place)
+
+
 def _assume(left: Side, sign: str, right: Side, scope: Scope, place: str) -> None:
     if left.syntax is not None and right.syntax is not None:
         with suppress(DeriveError):

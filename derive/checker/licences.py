@@ -1,5 +1,6 @@
 """The first sign of a statement may impose an equation, so more is needed to call it wrong."""
 
+from derive.checker import phrases
 from derive.checker.blame import OPPOSITE
 from derive.checker.confirm import Inquiry
 from derive.checker.goal import Licence
@@ -76,6 +77,10 @@ def _for_name(step: Step, inquiry: Inquiry) -> Licence | None:
         return Licence(if_closed=step.is_continued or is_law)
     if left.kind == "call" and not left.names:
         return Licence(if_closed=True)
+    # A name is often given one number after another, or a new formula when something changes.
+    values = [*scope.memory.formulas_for(left.text)[-1:], right]
+    if not any(map(marks_of, values)) or phrases.CHANGES.search(step.cue.sentence):
+        return None
     rules = [attempt.rules[0] for attempt in inquiry.attempts if attempt.rules]
     newest = max((r.known.number for r in rules if r.known.section == scope.section), default=-1)
     is_recent = newest >= max(len(scope.memory.knowns) - _RECENT, 0)

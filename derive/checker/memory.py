@@ -136,6 +136,12 @@ def names_in(marks: Iterable[str | Node]) -> set[str]:
     return {mark for mark in marks if isinstance(mark, str)}
 
 
+def variables_of(tree: Node) -> frozenset[str]:
+    """What its derivatives are taken in."""
+    slopes = [node for node in tree.walk() if node.kind == "deriv"] if tree.has("deriv") else []
+    return frozenset(name for node in slopes for name in node.args[1].names)
+
+
 def _key(head: Node) -> str | Node:
     if head.kind == "pow" and head.args[0].kind in ("sym", "idx") and head.args[1].kind == "num":
         head = head.args[0]
@@ -227,10 +233,8 @@ class Memory:
 
     def chain_rule(self, left: Node, right: Node, without: Container[Known]) -> Attempt | None:
         """For a derivative: every name that leads to its variable, by its latest definition."""
-        if not left.has("deriv"):
+        if not (variables := variables_of(left)):
             return None
-        slopes = (node for node in left.walk() if node.kind == "deriv")
-        variables = frozenset(name for node in slopes for name in node.args[1].names)
         attempt = Attempt((), marks_of(left), marks_of(right))
         for _ in range(_MOST_RULES):
             used = {rule.definition.head.text for rule in attempt.rules}

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from derive.checker import phrases
 from derive.checker.prose import Cue, lead_of
 from derive.checker.statements import Statement
+from derive.kernel.setting import ORDER
 
 FORWARDS = (r"\implies", r"\iff", r"\to")
 ROW = "\\\\"
 _LISTING = (",", r"\quad")
+_BOUND_TOKENS = 8
 _QUALIFYING = ("for", "if", "when", "at", "as", "mod", "(mod")
 
 
@@ -63,6 +66,12 @@ class Occasion:
         return found
 
     @property
+    def conditions(self) -> list[Statement]:
+        """The bounds that trail an equation, as in `… = 1/(1 − r), |r| < 1`."""
+        is_equation = any(sign.text == "=" for sign in self.statement.signs)
+        return list(takewhile(_is_a_bound, self.after)) if is_equation else []
+
+    @property
     def is_in_a_list(self) -> bool:
         is_row = self.statement.joint == ROW and not self.statement.words
         return not is_row or (len(self.before) > 1 and self.before[-1].joint in _LISTING)
@@ -71,6 +80,14 @@ class Occasion:
 def _is_alternative(first: Statement, second: Statement) -> bool:
     subjects = [[token.text for token in statement.sides[0]] for statement in (first, second)]
     return second.words == "or" or (second.joint in _LISTING and subjects[0] == subjects[1])
+
+
+def _is_a_bound(remark: Statement) -> bool:
+    is_aside = remark.joint not in (ROW, *FORWARDS) and lead_of(remark.words) != "concludes"
+    is_short = sum(map(len, remark.sides)) <= _BOUND_TOKENS and all(remark.sides)
+    return (
+        is_aside and is_short and {s.text for s in remark.signs} <= {*ORDER} and bool(remark.signs)
+    )
 
 
 def _names_a_point(remark: Statement) -> bool:

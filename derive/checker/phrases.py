@@ -164,6 +164,10 @@ GOES_ON = _any(r"(?:equal to|equals|simplifies to|becomes|reduces to)\W*$")
 RESTRICTS = re.compile(r"[\s,]*(?:for|if|when|whenever|on|over|in|and|with)\b")
 MORE_ROOTS = re.compile(r"\W*(?:or|and|is)\b")
 SYSTEM = _any(r"system|simultaneous|equations\b|conditions\b|constraints\b|derivatives\b")
+CHANGES = _any(r"\w+ now\b|new\b|instead|shifts?\b")
+ONE_OF_SEVERAL = _any(
+    r"(?:the (?:first|second|former|latter)|these|both|each|them) (?:\w+ )?(?:to|equal)"
+)
 DIFFERENTIATES = _any(r"derivative|gradient|differentiat")
 PARTS_OF = _any(r"(?:components|entries|elements|coordinates) of $")
 DENIAL = _any(

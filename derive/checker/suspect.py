@@ -153,6 +153,10 @@ class Suspect:
         head = rule.definition.head
         uses = [node for node in self.goal.claim.walk() if node.text == head.text]
         has_values = any(node.has("idx", "num", "add") for node in uses)
+        if head.kind == "call" and len(set(uses)) > 1:
+            pieces = sum(known.sides[0] == head for known in self.scope.memory.knowns)
+            if rule.known.is_conditional or pieces > 1:
+                return False  # Its values may lie in different pieces.
         return not is_probability(head) or not uses or head in uses or has_values
 
     def _is_misread(self, node: Node) -> bool:
@@ -216,9 +220,11 @@ class Suspect:
     @property
     def _draws_on_a_distribution(self) -> bool:
         """Moments that turn into plain numbers use a law, which may be given in words."""
-        moments = (node for node in self.sides[0].walk() if node.kind in MOMENTS)
+        moments = [node for node in self.sides[0].walk() if node.kind in MOMENTS]
         random = {name for node in moments for name in node.names} & self.context.random
-        return bool(random) and random.isdisjoint(self.sides[1].names) and not self.goal.premise
+        gone = random - self.sides[1].names
+        is_conditional = any(moment.args[-1].args for moment in moments)
+        return bool(gone) and (gone == random or is_conditional) and not self.goal.premise
 
     def _may_use_a_value(self, ours: set[str], theirs: set[str]) -> bool:
         """Names that vanish may have been given values in words that we do not know."""

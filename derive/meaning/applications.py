@@ -161,7 +161,7 @@ def _is_moment(reader: Reader, name: str, following: Node) -> bool:
     if group is None:
         core = unscript(following)[0]
         return (
-            core.text in tuple("XYZ")
+            (core.text in tuple("XYZ") or (reader.survey.has_moments and core.text.isupper()))
             and "E" not in reader.context.variables
             and reader.choose("E", True)
         )

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from derive.meaning.context import Context
 from derive.notation.tree import NOTHING, Node
+from derive.notation.vocabulary import MOMENT_NAMES
 
 ROUND = ("(",)
 BRACKETS = ("(", "[", r"\{")
@@ -50,6 +51,7 @@ class Survey:
 
     def __init__(self, trees: Sequence[Node]) -> None:
         self.plain: set[str] = set()
+        self.has_moments = self.has_error_term = False
         self.called: set[str] = set()
         self.numbers: set[str] = set()
         self.indices: set[str] = set()
@@ -73,6 +75,7 @@ class Survey:
                     self._scripts(item)
                 elif following.text == "(" and following.args[0].kind == "sym":
                     self.called.add(core.text)
+                self.has_moments |= core.text in MOMENT_NAMES and core.text != "E"
                 if core.text in ("d", r"\mathrm{d}") and following.kind == "sym":
                     self.integrated.append(following)
         elif node.kind == "script":
@@ -80,8 +83,16 @@ class Survey:
                 self._visit(node.args[0])
             self._scripts(node)
         else:
+            if node.kind == "add":
+                self._note_terms(node)
             for arg in node.args:
                 self._visit(arg)
+
+    def _note_terms(self, total: Node) -> None:
+        """The e of x + e is an error term, and that of e − 1 or e^x + e is Euler's number."""
+        if any((term.args[0] if term.kind == "neg" else term).text == "e" for term in total.args):
+            letters = [node.text for node in total.walk() if node.kind == "sym"]
+            self.has_error_term |= letters.count("e") == 1 < len(letters)
 
     def _scripts(self, node: Node) -> None:
         core, lower, upper = node.args

@@ -21,7 +21,8 @@ def letter(reader: Reader, node: Node) -> Node:
         return node
     if node.text in context.variables or node.text in context.shapes or node.text in context.random:
         return node
-    return Node("const", (), constant, "", node.span) if reader.choose(constant, True) else node
+    is_constant = reader.choose(constant, not (node.text == "e" and reader.survey.has_error_term))
+    return Node("const", (), constant, "", node.span) if is_constant else node
 
 
 def accent(reader: Reader, node: Node) -> Node:

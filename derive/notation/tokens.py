@@ -21,7 +21,9 @@ _PLAIN = {raised: ("^", plain) for plain, raised in SUPERSCRIPTS.items()} | {
 }
 _COMBINING = {mark: command for command, mark in ACCENTS.items()}
 _TOKEN = re.compile(
-    r"[{}()_^+,-]|\\[A-Za-z@]+|\\.|\s+|\d+(?:(?:\.|\{,\})\d+)*|(?<![\d.])\.\d+|:=|=:|<=|>=|\.\.\.|"
+    r"[{}()_^+,-]|\\[A-Za-z@]+|\\.|\s+|"
+    r"(?<![\d^_.])[1-9]\d{0,2}(?:\\,\d{3})+(?:\.\d+)?(?!\d)|"
+    r"\d+(?:(?:\.|\{,\})\d+)*|(?<![\d.])\.\d+|:=|=:|<=|>=|\.\.\.|"
     rf"(?<![A-Za-z^])(?<!frac )(?:{'|'.join(BARE_WORDS)})(?![A-Za-z])|"
     r"(?:Var|Cov)(?=[(\[]|\\left)|"
     rf"[{''.join(SUPERSCRIPTS.values())}]+|[{''.join(SUBSCRIPTS.values())}]+|.",
@@ -38,6 +40,8 @@ def tokenize(source: str, start: int = 0, end: int | None = None) -> list[Token]
         first = text[0]
         if first.isspace() or (first == "\\" and text[1:].isspace()):
             text = " "
+        elif first in "123456789":
+            text = text.replace("\\,", "")  # A thin space groups thousands.
         elif first in _PLAIN:
             spelled = [_PLAIN[first][0], "{", *_script_parts(text), "}"]
             tokens += [Token(part, position, start) for part in spelled]

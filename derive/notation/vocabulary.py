@@ -135,7 +135,7 @@ INVISIBLE = SPACES | _commands(
     "displaybreak qedhere hline mathopen mathclose mathop mathbin mathrel mathord it strut "
     "footnotesize large Large normalsize protect xspace nobreak mathstrut mathinner nolinebreak "
     "pause centering scriptsize scriptscriptstyle tiny medskip smallskip bigskip negthinspace "
-    "qed / checkmark square blacksquare"
+    "qed / checkmark square blacksquare $ pounds euro"
 )
 # Commands whose first argument is not mathematics.
 DROP_ARGUMENT = _commands(

@@ -98,6 +98,10 @@ TWO_BY_TWO = r"Let $A = \begin{pmatrix} 2 & 1 \\ 5 & 3 \end{pmatrix}$, with "
             "ab",
             "2ab",
         ),
+        (r"Let $P = 8 - 4Q$ and $R = (8 - 4Q)Q$. $$M = \frac{dR}{dQ} = 8 - @Q$$", "8", "4"),
+        (r"$$m = 9000 + 10\,000 = \$@\,000$$", "19", "18"),
+        (r"$$v = Var(Y - b(C - EC)) = Var(Y) @ 2b Cov(Y, C) + b^2 Var(C)$$", "-", "+"),
+        (r"Let $R = PQ$. Demand is $P = 12 - 3Q$. So $$\frac{dR}{dQ} = 12 - @Q$$", "6", "3"),
         (r"At rate $i$, $$F = (1 + i)^2 P = (1 + @i + i^2) P$$", "2", ""),
         (r"Let $f(d) = d^3$. Then $$\frac{\partial f}{\partial d} = @d^2$$", "3", "2"),
     ],
@@ -142,8 +146,7 @@ def test_these_are_confirmed(text):
         r"$$z = |e^{it}| = e^{it}$$",
         r"$$r = \frac{1}{20} = 0.05\%$$",
         r"$$L = \prod_{i=1}^n r^{y_i} \cdot e^{-r} = r^{\sum_{i=1}^n y_i} e^{-r}$$",
-        r"Let $P = 12 - 3Q$ and $R = PQ$. So $$\frac{dR}{dQ} = 12 - 3Q$$",
-        r"Let $R = PQ$. Demand is $P = 12 - 3Q$. So $$\frac{dR}{dQ} = 12 - 3Q$$",
+        r"Let $P = 12 - 3Q$ and $R = PQ$. So $$\frac{dR}{dQ} = P$$",
         "1) If $a = 1$, there is nothing to show.\n\n2) For the rest, $$g = a^2 x = x$$",
         r"Let $Z$ be random and the variance of $X$ finite. $$v = Var(Z) + 1 = X + 1$$",
         r"Let $b = 1$ and $m = \log a$. Then $$c = 2m = 2\log a + 3\log b$$",
@@ -166,6 +169,15 @@ def test_these_are_left_open(text):
         r"$$v = Var(\sum_{i=1}^d q_i k_i) = \sum_{i=1}^d Var(q_i k_i) = d$$",
         r"Let $S = \sum_{i=1}^N Z_i$ be a sum of iid claims with mean $m$ and variance $v$. "
         r"$$Var(S) = E[Nv] + Var(Nm) = vE[N] + m^2 Var(N)$$",
+        r"For any real $x$, $$m = |x - 1| = 1 - x \quad \text{for } x < 1$$",
+        r"$$m = \int_0^\infty e^{rx} e^{-x/c} dx = \frac{c}{1 - cr}$$",
+        r"In series $R = 0.9^3 = 0.729$. In parallel $R = 1 - (1 - 0.9)^3 = 0.999$.",
+        r"Supply is $Q = 3P - 30$. Sellers now pay a tax, so $Q = 3(P - 5) - 30 = 3P - 45$.",
+        r"We see $x = z + e$. Let $e$ be random. $$Cov(x, e) = Cov(z + e, e) = Cov(e, z + e)$$",
+        r"Case $s < 1$: $$F(s) = s^2/2$$ Case $s > 1$: $$F(s) = 1 - (2 - s)^2/2$$ "
+        r"so $p = F(1.5) - F(0.5) = 0.875 - 0.125$.",
+        r"$$g_a = n/a - S \\ g_b = ab - n/a + S$$ Setting the first to zero gives $$a = n/S$$",
+        r"$$v = E[Var(X | T)] + Var(E[X | T]) = E[T^2] + Var(2T)$$",
         r"$$CS = \int_0^{20} (40 - 2q)\,dq = 400$$",
         r"$$\rho(k) = a\rho(k-1) + b\rho(k-2)$$ so $$\rho(1) = a + b\rho(1)$$",
         r"$$\frac{\partial s_i}{\partial z_j} = -s_i s_j$$ "
@@ -195,6 +207,11 @@ def test_these_raise_no_alarm(text):
 )
 def test_these_false_steps_are_not_confirmed(text):
     assert last(text).verdict not in ("proved", "tested")
+
+
+def test_a_bound_after_an_equation_is_its_condition():
+    steps = check_source(r"$$m = \sqrt{x^2} = x, \qquad x > 0$$", "markdown").steps
+    assert [step.verdict for step in steps] == ["given", "proved", "given"]
 
 
 def test_an_inner_product_that_divides_is_one_condition():

@@ -21,9 +21,11 @@ def _real(value: Value) -> float:
 
 def quadrature(integrand: Function, low: Value, high: Value) -> Value:
     ends = [_real(low), _real(high)]
-    sizes = [0.0]
+    sizes = {0.0: 0.0}
+    is_cut_off = False
 
     def sampled(point: float) -> float:
+        nonlocal is_cut_off
         # The outermost nodes round to the ends, or lie where any convergent tail has vanished.
         if point in ends:
             return 0.0
@@ -32,12 +34,15 @@ def quadrature(integrand: Function, low: Value, high: Value) -> Value:
         except OverflowError:
             if abs(point) < 50:
                 raise
+            is_cut_off = True
             return 0.0
-        sizes.append(abs(value))
+        sizes[point] = abs(value)
         return value
 
     result, error = fp.quad(sampled, ends, error=True, maxdegree=6)
-    scale = sorted(sizes)[-len(sizes) // 4]
+    scale = sorted(sizes.values())[-len(sizes) // 4]
+    if is_cut_off and sizes[max(sizes, key=abs)] > _SETTLED * max(sizes.values()):
+        raise Undefined  # It was still large where it overflowed, so it may diverge.
     if not math.isfinite(result) or error > _SETTLED * max(abs(result), scale):
         raise Undefined
     return 0 if abs(result) < _SETTLED * scale else float(result)
