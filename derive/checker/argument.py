@@ -6,7 +6,8 @@ from derive.checker import phrases
 from derive.checker.goal import Finding
 from derive.checker.learning import assume_bounds, learn
 from derive.checker.links import Link, Links
-from derive.checker.memory import Known, is_name, marks_of
+from derive.checker.marks import is_name, marks_of
+from derive.checker.memory import Known
 from derive.checker.occasion import FORWARDS, ROW, Occasion
 from derive.checker.reading import Chain, Side, parsed
 from derive.checker.scope import Scope

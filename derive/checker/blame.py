@@ -8,7 +8,8 @@ from derive.checker.confirm import EFFORT, Inquiry, is_provable
 from derive.checker.edits import DIAGNOSES, Edit, small_edits
 from derive.checker.goal import Finding, Licence, unless_granted
 from derive.checker.imaginary import units_in
-from derive.checker.memory import Attempt, names_in
+from derive.checker.marks import names_in
+from derive.checker.memory import Attempt
 from derive.checker.repairs import Mender, Repair
 from derive.checker.suspect import Suspect
 from derive.kernel.judge import NO_INSTANCE, judge, proves

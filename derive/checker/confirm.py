@@ -9,16 +9,8 @@ from derive.checker.assumptions import Assumption, standard_assumptions
 from derive.checker.conventions import product_rule
 from derive.checker.doubts import doubts_about
 from derive.checker.goal import Finding, Goal, both_signs, unless_granted
-from derive.checker.memory import (
-    CUSTOM,
-    Attempt,
-    Known,
-    Rule,
-    is_name,
-    marks_of,
-    names_in,
-    variables_of,
-)
+from derive.checker.marks import is_name, marks_of, names_in, variables_of
+from derive.checker.memory import CUSTOM, Attempt, Known, Rule
 from derive.checker.reading import completed
 from derive.checker.scope import Scope
 from derive.errors import LimitError

@@ -4,36 +4,34 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import combinations
 
 from derive.checker import phrases
-from derive.checker.conventions import logistic
+from derive.checker.properties import (
+    AS_HINT,
+    PAIRED,
+    SINGLE,
+    facts_about,
+    facts_between,
+    give_kinds,
+    moment,
+    properties_in,
+)
 from derive.checker.prose import Prose
 from derive.checker.reading import parsed
 from derive.checker.scope import Scope
 from derive.errors import DeriveError
-from derive.meaning.context import MATRIX, SCALAR, SQUARE, VECTOR, Shape
-from derive.meaning.facts import dimensions, full_rank, independent_draws, is_integer
-from derive.meaning.names import IDENTITY, as_member, stem_of
+from derive.meaning.context import Shape
+from derive.meaning.facts import dimensions
+from derive.meaning.names import as_member, stem_of
 from derive.meaning.resolve import readings
 from derive.notation.tidy import lex
 from derive.notation.tree import (
-    NOTHING,
-    ONE,
-    ZERO,
-    Kind,
     Node,
-    joined,
-    mul,
-    neg,
-    power,
     rel,
     sym,
-    transpose,
 )
 
 _MOST_SUBJECTS = 6
-_FIRST_TWO: tuple[Kind, ...] = ("expect", "var")
 _AND = re.compile(
     r"(?:, ?|,? ?and |,? and (?:the )?(?!let|that|hence|so|thus|then|if|for|with)\w+ | ?)"
 )
@@ -73,7 +71,7 @@ class Descriptions:
         self.attributed: defaultdict[int, set[str]] = defaultdict(set)
         self._known_subjects: dict[int, list[Node]] = {}  # While one formula is described.
         # The subjects of one sentence share its description.
-        self._properties_in = cache(_properties_in)
+        self._properties_in = cache(properties_in)
         self._has_keyword = cache(
             lambda k: len(prose.gaps[k]) > 4 and bool(phrases.DESCRIBES.search(prose.words[k]))
         )
@@ -106,21 +104,21 @@ class Descriptions:
             return False
         everyone = [s for m in group for s in self._subjects(m, scope)]
         others = everyone[: everyone.index(subjects[0])]
-        _give_kinds(subjects, found, self._size_in(words, scope), scope)
+        give_kinds(subjects, found, self._size_in(words, scope), scope)
         if "independent" in found and everyone[1:]:
             scope.make_random(*(s.text for s in subjects if s.text not in scope.context.shapes))
         if dependence := phrases.DEPENDENCE.search(words):
             inputs = self._subjects(int(dependence[1][1:-1]), scope)
             scope.inputs |= {s.text: frozenset(i.text for i in inputs) for s in subjects}
         facts = [
-            *(fact for subject in subjects for fact in _facts_about(subject, found, scope)),
-            *_facts_between(subjects, others, found),
+            *(fact for subject in subjects for fact in facts_about(subject, found, scope)),
+            *facts_between(subjects, others, found),
             *self._pairings(subjects, everyone, words, scope),
         ]
-        used = {name for name in found & _SINGLE.keys() if _SINGLE[name](subjects[0]) in facts}
+        used = {name for name in found & SINGLE.keys() if SINGLE[name](subjects[0]) in facts}
         if len(group) > 1 or subjects[1:] or subjects[0].kind == "idx":
             used |= found & {"independent", "uncorrelated"} and {"independent"}
-        used |= {_AS_HINT[name] for name in used & _AS_HINT.keys()}
+        used |= {AS_HINT[name] for name in used & AS_HINT.keys()}
         used |= {"independent"} if any(fact.text == r"\perp" for fact in facts) else set()
         for gap in self._gaps_of(group, words):
             self.attributed[gap] |= used
@@ -242,74 +240,19 @@ class Descriptions:
             values = [self._value(text, scope) for text in _VALUE.findall(match[1])]
             if " " in name:
                 others = self._subjects(int(match[1][1:-1]), scope)
-                yield from (_PAIRED[name](subject, other) for subject in named for other in others)
+                yield from (PAIRED[name](subject, other) for subject in named for other in others)
             elif match.group().startswith("covariance ") and "matrix" not in words and everyone[1:]:
                 if len(everyone) == 2 and everyone[1] in named and values[0]:
-                    yield rel(_moment("cov", *everyone), "=", values[0])
+                    yield rel(moment("cov", *everyone), "=", values[0])
             else:
                 # Several values are one each, in order.
                 each = values if len(values) == len(everyone) else values[:1] * len(everyone)
                 pairs = ((s, value) for s, value in zip(everyone, each) if s in named and value)
-                yield from (_PAIRED[name](subject, value) for subject, value in pairs)
+                yield from (PAIRED[name](subject, value) for subject, value in pairs)
 
     def _value(self, text: str, scope: Scope) -> Node | None:
         syntax = self.syntax_of(int(text[1:-1])) if text[0] == "⟦" else parsed(lex(text)).syntax
         return syntax and _read(syntax.args[0] if syntax.kind == "rel" else syntax, scope)
-
-
-def _properties_in(words: str) -> set[str]:
-    found = {
-        name for name, pattern in phrases.PROPERTIES.items() if words and pattern.search(words)
-    }
-    return found - {"binary"} if "sign" in found else found
-
-
-def _moment(kind: Kind, *bodies: Node) -> Node:
-    return Node(kind, (*bodies, NOTHING))
-
-
-_PAIRED: dict[str, Callable[[Node, Node], Node]] = {
-    "mean": lambda x, value: rel(_moment("expect", x), "=", value),
-    "variance": lambda x, value: rel(_moment("var", x), "=", value),
-    "deviation": lambda x, value: rel(_moment("var", x), "=", power(value, 2)),
-    "independent of": lambda x, other: rel(x, r"\perp", other),
-    "uncorrelated with": lambda x, other: rel(_moment("cov", x, other), "=", ZERO),
-}
-_SINGLE: dict[str, Callable[[Node], Node]] = {
-    "symmetric": lambda x: rel(transpose(x), "=", x),
-    "definite": lambda x: rel(x, r"\succ", ZERO),
-    "semidefinite": lambda x: rel(x, r"\succeq", ZERO),
-    "idempotent": lambda x: rel(mul(x, x), "=", x),
-    "orthogonal": lambda x: rel(mul(transpose(x), x), "=", sym("I")),
-    "positive": lambda x: rel(x, ">", ZERO),
-    "skew": lambda x: rel(transpose(x), "=", neg(x)),
-    "unit": lambda x: rel(mul(transpose(x), x), "=", ONE),
-    "negative": lambda x: rel(x, "<", ZERO),
-    "non-positive": lambda x: rel(x, r"\le", ZERO),
-    "sign": lambda x: joined("or", (rel(x, "=", value) for value in (ONE, neg(ONE)))),
-    "non-negative": lambda x: rel(x, r"\ge", ZERO),
-    "non-zero": lambda x: rel(x, r"\ne", ZERO),
-    "integer": is_integer,
-    "binary": lambda x: joined("or", (rel(x, "=", value) for value in (ZERO, ONE))),
-    "zero mean": lambda x: rel(_moment("expect", x), "=", ZERO),
-    "unit variance": lambda x: rel(_moment("var", x), "=", ONE),
-}
-# The hint that the same words would give.
-_AS_HINT = {
-    "definite": "symmetric", "semidefinite": "symmetric", "skew": "symmetric",
-    "symmetric": "commute", "non-negative": "positive", "unit": "orthogonal", "sign": "binary",
-}  # fmt: skip
-_OF_MATRICES = ("skew", "symmetric", "definite", "semidefinite", "idempotent", "orthogonal")
-_OF_NUMBERS = (
-    "negative",
-    "non-positive",
-    "sign",
-    "positive",
-    "non-negative",
-    "integer",
-    "binary",
-    "unit variance",
-)
 
 
 def _read(syntax: Node, scope: Scope) -> Node | None:
@@ -324,83 +267,3 @@ def _is_size(syntax: Node | None) -> bool:
     return bool(
         syntax and syntax.kind == "seq" and any(item.text == r"\times" for item in syntax.args)
     )
-
-
-def _give_kinds(subjects: list[Node], found: set[str], size: Shape | None, scope: Scope) -> None:
-    shapes = {
-        "square": SQUARE,
-        "matrix": MATRIX,
-        "row": ("1", "?"),
-        "vector": VECTOR,
-        "unit": VECTOR,
-        "scalar": SCALAR,
-    }
-    shape = size or next((shape for name, shape in shapes.items() if name in found), None)
-    if shape in (MATRIX, None) and found & {*_OF_MATRICES} - {"orthogonal", "symmetric"}:
-        shape = SQUARE
-    for name in (
-        s.text
-        for s in subjects
-        if s.kind in ("sym", "idx") and not (shape and IDENTITY.fullmatch(s.text))
-    ):
-        known = scope.context.shapes.get(name)
-        if shape and (
-            size or known is None or [s == "1" for s in known] != [s == "1" for s in shape]
-        ):
-            scope.declare(name, shape)
-        if found & {"random", "zero mean", "uncorrelated", "identical"}:
-            scope.make_random(name)
-        elif "constant" in found:
-            scope.make_constant(name)
-        if "rectangular" in found or (size and "1" not in size and size[0] != size[1]):
-            scope.rectangular.add(name)
-        if "distributed" in found:
-            scope.obscure.add(name)
-        if "function" in found and name not in scope.context.functions and not shape:
-            scope.make_function(name, ())
-        elif found & {"constant", "scalar", "positive", "integer"}:
-            scope.make_plain(name)
-        if "any sign" in found and not found & {"positive", "non-negative"}:
-            scope.hints.add("any sign")
-
-
-def _facts_about(subject: Node, found: set[str], scope: Scope) -> Iterator[Node]:
-    is_named = subject.kind in ("sym", "idx")
-    shape = scope.context.shapes.get(subject.text, SCALAR)
-    if (
-        "symmetric" in found
-        and is_named
-        and subject.text not in scope.context.shapes
-        and "random" not in found
-    ):
-        shape = scope.guessed_shapes.get(
-            subject.text, SQUARE if "function" not in found else SCALAR
-        )
-    for name, fact in _SINGLE.items():
-        is_apt = (
-            "1" not in shape if name in _OF_MATRICES else shape == SCALAR or name not in _OF_NUMBERS
-        )
-        if (
-            name in found
-            and "function" not in found
-            and (is_apt if is_named else name in ("positive", "definite"))
-        ):
-            yield fact(subject)
-    if "logistic" in found and subject.kind in ("sym", "call") and (law := logistic(subject)):
-        yield law
-    if "full rank" in found and is_named:
-        yield full_rank(subject, scope.context)
-
-
-def _facts_between(subjects: list[Node], others: list[Node], found: set[str]) -> Iterator[Node]:
-    named = [s for s in (*others, *subjects) if s.kind in ("sym", "idx")]
-    pairs = [(a, b) for a, b in combinations(named, 2) if b in subjects and a.text != b.text]
-    if "independent" in found:
-        yield from (rel(a, r"\perp", b) for a, b in pairs)
-        for family in (s for s in subjects if s.kind == "idx"):
-            yield from independent_draws(family, "identical" in found)
-    if "uncorrelated" in found:
-        yield from (_PAIRED["uncorrelated with"](a, b) for a, b in pairs)
-    if "identical" in found:
-        for a, b in pairs[:3]:
-            yield from (rel(_moment(kind, b), "=", _moment(kind, a)) for kind in _FIRST_TWO)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from derive.checker.memory import marks_of
+from derive.checker.marks import marks_of
 from derive.checker.scope import Scope
 from derive.notation.tree import Node, factors, summands
 

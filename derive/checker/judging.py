@@ -7,7 +7,7 @@ from derive.checker.blame import blame, misfit
 from derive.checker.confirm import Inquiry
 from derive.checker.goal import Finding, Licence
 from derive.checker.licences import is_worked_out, licence_for
-from derive.checker.memory import is_name, marks_of, names_in
+from derive.checker.marks import is_name, marks_of, names_in
 from derive.checker.scope import Scope
 from derive.checker.solving import against_the_system, as_consequence, at_the_optimum
 from derive.checker.step import Step

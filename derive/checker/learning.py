@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from derive.checker.goal import Finding
-from derive.checker.memory import marks_of, names_in
+from derive.checker.marks import marks_of, names_in
 from derive.checker.reading import Chain, Side, parsed
 from derive.checker.scope import Scope
 from derive.checker.statements import Statement

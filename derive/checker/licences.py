@@ -4,7 +4,7 @@ from derive.checker import phrases
 from derive.checker.blame import OPPOSITE
 from derive.checker.confirm import Inquiry
 from derive.checker.goal import Licence
-from derive.checker.memory import is_name, marks_of
+from derive.checker.marks import is_name, marks_of
 from derive.checker.step import Step
 from derive.kernel.judge import proves
 from derive.kernel.setting import MIRRORED, ORDER

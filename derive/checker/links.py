@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from derive.checker.confirm import EFFORT
 from derive.checker.goal import Finding
 from derive.checker.judging import GIVEN, judge_step, odd_one_out
-from derive.checker.memory import Known, is_name, marks_of, names_in
+from derive.checker.marks import is_name, marks_of, names_in
+from derive.checker.memory import Known
 from derive.checker.occasion import FORWARDS, ROW, Occasion
 from derive.checker.reading import Chain, Side, parsed
 from derive.checker.solving import Premise

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from derive.checker.confirm import EFFORT
 from derive.checker.edits import places, scaled, small_edits
 from derive.checker.goal import Goal
-from derive.checker.memory import marks_of
+from derive.checker.marks import marks_of
 from derive.checker.suspect import Suspect
 from derive.kernel.judge import judge, proves
 from derive.kernel.probe import Probe

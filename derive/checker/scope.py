@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from derive.checker.memory import Known, Memory, marks_of, names_in
+from derive.checker.marks import marks_of, names_in
+from derive.checker.memory import Known, Memory
 from derive.kernel.setting import MIRRORED, ORDER, is_symmetry
 from derive.meaning.context import Context, Shape
 from derive.meaning.guess import is_noise

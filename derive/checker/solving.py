@@ -6,7 +6,8 @@ from derive.checker.assumptions import are_positive, is_plain_algebra
 from derive.checker.blame import blame
 from derive.checker.confirm import EFFORT, Inquiry
 from derive.checker.goal import Finding, Goal, Licence, both_signs, unless_granted
-from derive.checker.memory import Known, marks_of, names_in
+from derive.checker.marks import marks_of, names_in
+from derive.checker.memory import Known
 from derive.kernel.judge import judge
 from derive.kernel.setting import ORDER
 from derive.meaning.names import stem_of, undecorated

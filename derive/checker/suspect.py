@@ -10,7 +10,8 @@ from derive.checker.conventions import is_probability
 from derive.checker.doubts import averages_under_their_parameter
 from derive.checker.goal import Licence
 from derive.checker.imaginary import imaginary_units
-from derive.checker.memory import CUSTOM, Attempt, Rule, marks_of, names_in
+from derive.checker.marks import marks_of, names_in
+from derive.checker.memory import CUSTOM, Attempt, Rule
 from derive.kernel.judge import judge
 from derive.kernel.probe import Probe
 from derive.kernel.setting import ORDER
