@@ -133,11 +133,8 @@ class Argument:
             cue.passage
         )
         if self.last and zeroed and zeroed != ZERO and is_set_to_zero:
-            if phrases.ONE_OF_SEVERAL.search(cue.sentence):
+            if _zeroes_something_else(cue.sentence, self.last.known):
                 return None
-            head = self.last.known.sides[0] if self.last.known else None
-            if head and not head.has("deriv") and phrases.DIFFERENTIATES.search(cue.sentence):
-                return None  # What is set to zero is a derivative that the page does not show.
             run = [self.last.known] if self.last.known else []
             return Premise(rel(zeroed, "=", ZERO), run, joint="prose", is_solving=is_concluded)
         joint = self._joint(occasion, premise) if premise else ""
@@ -172,6 +169,15 @@ class Argument:
         if distance == 0:
             return "list" if occasion.is_in_a_list else "row"
         return "row" if distance == 1 and not occasion.cue.sentence else "prose"
+
+
+def _zeroes_something_else(sentence: str, last: Known | None) -> bool:
+    """It may be one of several formulas, or a derivative that the page does not show."""
+    is_undifferentiated = last is not None and not last.sides[0].has("deriv")
+    return bool(
+        phrases.ONE_OF_SEVERAL.search(sentence)
+        or (is_undifferentiated and phrases.DIFFERENTIATES.search(sentence))
+    )
 
 
 def _as_equation(links: Links) -> Node | None:

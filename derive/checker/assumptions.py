@@ -13,11 +13,11 @@ from derive.meaning.names import accented, is_capital, letter_of, without_index
 from derive.notation.tree import (
     BINDERS,
     MOMENTS,
-    NOTHING,
     ONE,
     ZERO,
     Node,
     joined,
+    moment,
     mul,
     power,
     rel,
@@ -80,7 +80,7 @@ def _independent(step: _Step) -> Iterator[Assumption]:
 
     def depends(a: Node, b: Node) -> bool:
         return b.text in step.scope.inputs.get(a.text, ()) or any(
-            a.text in moment.args[0].names and b in moment.args[-1].args for moment in conditional
+            a.text in mean.args[0].names and b in mean.args[-1].args for mean in conditional
         )
 
     pairs = combinations(step.random, 2)
@@ -95,7 +95,7 @@ def _zero_mean(step: _Step) -> Iterator[Assumption]:
     centred = [s for s in step.random if letter_of(s.text) not in _PARAMETERS]
     groups = [centred] * (len(centred) > 1) + [[s] for s in centred[:3]]
     for group in groups:
-        facts = [rel(Node("expect", (s, NOTHING)), "=", ZERO) for s in group]
+        facts = [rel(moment("expect", s), "=", ZERO) for s in group]
         are_noise = all(is_noise(s.text) for s in group)
         offered = step.offer("zero mean", group, facts)
         is_granted = offered.is_granted and (are_noise or "noise" not in step.scope.hints)

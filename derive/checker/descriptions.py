@@ -13,7 +13,6 @@ from derive.checker.properties import (
     facts_about,
     facts_between,
     give_kinds,
-    moment,
     properties_in,
 )
 from derive.checker.prose import Prose
@@ -27,6 +26,7 @@ from derive.meaning.resolve import readings
 from derive.notation.tidy import lex
 from derive.notation.tree import (
     Node,
+    moment,
     rel,
     sym,
 )

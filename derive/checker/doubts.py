@@ -45,7 +45,7 @@ def _constants(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
     if not claim.has(*MOMENTS):
         return
     settled = {*context.random, *scope.constants, *(d.head.text for d in context.definitions)}
-    for moment in _nodes(claim, *MOMENTS):
+    for moment in claim.find(*MOMENTS):
         random = moment.names & context.random
         for name in sorted(moment.names - settled - moment.args[-1].names):
             if _is_likely_random(name, random) or _is_plain_capital(name, context):
@@ -55,9 +55,9 @@ def _constants(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
 
 def _eulers_number(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
     """Under an expectation, an e with no exponent is an error term."""
-    for moment in _nodes(claim, *MOMENTS):
-        bases = [node.args[0].text for node in _nodes(moment, "pow") if node.args[1].kind != "num"]
-        if sum(node.text == "e" for node in _nodes(moment, "const")) > bases.count("e"):
+    for moment in claim.find(*MOMENTS):
+        bases = [node.args[0].text for node in moment.find("pow") if node.args[1].kind != "num"]
+        if sum(node.text == "e" for node in moment.find("const")) > bases.count("e"):
             yield Doubt("e is a constant")
 
 
@@ -84,7 +84,7 @@ def _held_fixed(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
     """After "let q = 1 − p", the derivative of pq in p is not q."""
     if not claim.has("deriv"):
         return
-    derivatives = _nodes(expansion_for(context).whole(claim), "deriv")
+    derivatives = expansion_for(context).whole(claim).find("deriv")
     defined = {k.sides[0].text for k in scope.memory.knowns if k.section == scope.section}
     followed = {node.args[0].text for node in derivatives}
     for node in derivatives:
@@ -103,8 +103,8 @@ def averages_under_their_parameter(tree: Node) -> list[Node]:
     """The variables of derivatives such as ∇_θ E_{x∼p_θ}, whose weights the kernel holds fixed."""
     return [
         variable
-        for body, variable in (node.args for node in _nodes(tree, "deriv"))
-        for mean in _nodes(body, "mean")
+        for body, variable in (node.args for node in tree.find("deriv"))
+        for mean in body.find("mean")
         if variable.text in mean.args[1].names or variable.text in mean.args[1].text
     ]
 
@@ -116,7 +116,7 @@ def _fixed_weights(claim: Node, context: Context, scope: Scope) -> Iterator[Doub
 
 def _transposed_numbers(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
     """Where shapes do not fit, we may have guessed that a transposed letter is a number."""
-    for node in _nodes(claim, "transpose"):
+    for node in claim.find("transpose"):
         name = node.args[0].text
         is_explained = name in context.shapes or scope.memory.explains(name)
         if node.args[0].kind == "sym" and not (
@@ -126,7 +126,7 @@ def _transposed_numbers(claim: Node, context: Context, scope: Scope) -> Iterator
 
 
 def _inverses(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
-    inverted = {n.args[0].text for n in _nodes(claim, "pow") if rational(n.args[1]) == -1}
+    inverted = {n.args[0].text for n in claim.find("pow") if rational(n.args[1]) == -1}
     for name in sorted(inverted & scope.rectangular):
         yield Doubt(f"{shown(name)} is square")
     # Nobody writes a power of minus one between numbers.
@@ -148,13 +148,9 @@ def _special_values(claim: Node, context: Context, scope: Scope) -> Iterator[Dou
 
 def _real_numbers(claim: Node, context: Context, scope: Scope) -> Iterator[Doubt]:
     """The kernel knows only real numbers, for which |z|² is z²."""
-    is_ordered = claim.text != "=" or any(n.text in ("abs", "sqrt") for n in _nodes(claim, "fn"))
+    is_ordered = claim.text != "=" or any(n.text in ("abs", "sqrt") for n in claim.find("fn"))
     for name in imaginary_units([claim], scope) if is_ordered else ():
         yield Doubt(f"{name} is real")
-
-
-def _nodes(tree: Node, *kinds: str) -> list[Node]:
-    return [node for node in tree.walk() if node.kind in kinds] if tree.has(*kinds) else []
 
 
 _KINDS: list[Callable[[Node, Context, Scope], Iterator[Doubt]]] = [

@@ -56,7 +56,7 @@ def _is_matrix_algebra(tree: Node) -> bool:
 
 def _outside_limits(tree: Node) -> frozenset[str]:
     """The free names, less those that only say how far a sum runs."""
-    counts = [node.args[1] for node in tree.walk() if node.kind in ("sum", "prod")]
+    counts = [node.args[1] for node in tree.find("sum", "prod")]
     if not counts:
         return tree.names
     uses = Counter(node.text for node in tree.walk() if node.kind == "sym")
@@ -80,5 +80,4 @@ def names_in(marks: Iterable[str | Node]) -> set[str]:
 
 def variables_of(tree: Node) -> frozenset[str]:
     """What its derivatives are taken in."""
-    slopes = [node for node in tree.walk() if node.kind == "deriv"] if tree.has("deriv") else []
-    return frozenset(name for node in slopes for name in node.args[1].names)
+    return frozenset(name for node in tree.find("deriv") for name in node.args[1].names)

@@ -10,12 +10,12 @@ from derive.meaning.context import MATRIX, SCALAR, SQUARE, VECTOR, Shape
 from derive.meaning.facts import full_rank, independent_draws, is_integer
 from derive.meaning.names import IDENTITY
 from derive.notation.tree import (
-    NOTHING,
     ONE,
     ZERO,
     Kind,
     Node,
     joined,
+    moment,
     mul,
     neg,
     power,
@@ -32,10 +32,6 @@ def properties_in(words: str) -> set[str]:
         name for name, pattern in phrases.PROPERTIES.items() if words and pattern.search(words)
     }
     return found - {"binary"} if "sign" in found else found
-
-
-def moment(kind: Kind, *bodies: Node) -> Node:
-    return Node(kind, (*bodies, NOTHING))
 
 
 PAIRED: dict[str, Callable[[Node, Node], Node]] = {

@@ -75,7 +75,7 @@ class Suspect:
     def stray(self) -> Node | None:
         """A symbol that one side alone has, once, and that is new or in the wrong case."""
         goal, marks = self.goal, self.marks
-        derivatives = (node.args for node in goal.claim.walk() if node.kind == "deriv")
+        derivatives = (node.args for node in goal.claim.find("deriv"))
         twins = {x.text.swapcase() for body, x in derivatives if not x.names & body.names}
         lone = marks.unmatched if self.licence.edits_left else marks.new_on_right
         fresh = {n for n in lone if n in twins or not (n in self.scope.seen or is_word(n))}
@@ -89,7 +89,7 @@ class Suspect:
     def meant_by(self, stray: Node) -> list[Node]:
         if stray.text in self.marks.right:
             return [symbol for symbol in symbols(self.sides[0])[:10] if symbol.kind == stray.kind]
-        variables = [node.args[1] for node in self.goal.left.walk() if node.kind == "deriv"]
+        variables = [node.args[1] for node in self.goal.left.find("deriv")]
         missing = [s for s in symbols(self.sides[1]) if s.text in self.marks.new_on_right]
         return missing + variables[:1]
 
@@ -221,7 +221,7 @@ class Suspect:
     @property
     def _draws_on_a_distribution(self) -> bool:
         """Moments that turn into plain numbers use a law, which may be given in words."""
-        moments = [node for node in self.sides[0].walk() if node.kind in MOMENTS]
+        moments = self.sides[0].find(*MOMENTS)
         random = {name for node in moments for name in node.names} & self.context.random
         gone = random - self.sides[1].names
         is_conditional = any(moment.args[-1].args for moment in moments)

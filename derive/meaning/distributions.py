@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from derive.meaning.context import Context
 from derive.meaning.resolve import read
-from derive.notation.tree import NOTHING, ZERO, Node, power, rel, substitute, sym
+from derive.notation.tree import ZERO, Node, moment, power, rel, substitute, sym
 
 
 class Law(NamedTuple):
@@ -48,10 +48,10 @@ def consequences(variable: Node, distribution: Node) -> list[Node]:
     if law is _BY_NAME["N"] and parameters[1].text.partition("_")[0] == r"\sigma":
         parameters = (parameters[0], power(parameters[1], 2))
     values = dict(zip(map(sym, "ab"), parameters, strict=False))
-    mean, variance = Node("expect", (variable, NOTHING)), Node("var", (variable, NOTHING))
+    mean, variance = moment("expect", variable), moment("var", variable)
     moments = [
-        rel(moment, "=", substitute(read(formula, _PLAIN), values))
-        for moment, formula in ((mean, law.mean), (variance, law.variance))
+        rel(quantity, "=", substitute(read(formula, _PLAIN), values))
+        for quantity, formula in ((mean, law.mean), (variance, law.variance))
         if formula
     ]
     return moments + ([rel(variable, law.least, ZERO)] if law.least else [])

@@ -20,6 +20,7 @@ from derive.notation.tree import (
     div,
     fn,
     listed,
+    moment,
     mul,
     num,
     power,
@@ -210,7 +211,7 @@ def _group(reader: Reader, group: Node) -> Node:
     if group.text == r"\langle":
         if inner.kind == "list" and len(inner.args) == 2:
             return mul(transpose(reader.read(inner.args[0])), reader.read(inner.args[1]))
-        return Node("expect", (applications.opaque(reader, inner), NOTHING))
+        return moment("expect", applications.opaque(reader, inner))
     if group.text not in ("(", "[", r"\{", "{"):
         return symbols.bars(reader, group)
     if inner.kind in ("list", "rel"):

@@ -137,9 +137,12 @@ class Node:
     def has(self, *kinds: str) -> bool:
         return not (self._kinds or self.kinds).isdisjoint(kinds)
 
+    def find(self, *kinds: str) -> list[Node]:
+        """Its nodes of some kinds. Most trees have none, which is known without a walk."""
+        return [node for node in self.walk() if node.kind in kinds] if self.has(*kinds) else []
+
     def contains(self, part: Node) -> bool:
-        kind = part.kind
-        return kind in self.kinds and part in [node for node in self.walk() if node.kind == kind]
+        return part in self.find(part.kind)
 
 
 _ALONE = {kind: frozenset((kind,)) for kind in get_args(Kind)}
@@ -188,6 +191,11 @@ def fn(name: str, *args: Node) -> Node:
 def call(name: str, *args: Node) -> Node:
     """An unknown function. Its text is a template, as in `p(#|#)`."""
     return Node("call", args, f"{name}({','.join('#' * len(args))})")
+
+
+def moment(kind: Kind, *bodies: Node) -> Node:
+    """An expectation, variance or covariance with no condition."""
+    return Node(kind, (*bodies, NOTHING))
 
 
 def listed(*items: Node) -> Node:

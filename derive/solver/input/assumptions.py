@@ -8,11 +8,11 @@ from derive.meaning.definitions import define, mean_by_convention
 from derive.meaning.facts import independent_draws
 from derive.meaning.names import accented, without_index
 from derive.notation.tree import (
-    NOTHING,
     ONE,
     ZERO,
     Node,
     div,
+    moment,
     mul,
     power,
     rel,
@@ -59,7 +59,7 @@ def between_draws(variables: Sequence[Node], quality: str) -> list[Node]:
     """What it is for random variables to be iid, independent or uncorrelated."""
     pairs = [(a, b) for k, b in enumerate(variables) for a in variables[:k]]
     if quality == "uncorrelated":
-        return [rel(Node("cov", (a, b, NOTHING)), "=", ZERO) for a, b in pairs]
+        return [rel(moment("cov", a, b), "=", ZERO) for a, b in pairs]
     within = [fact for v in variables if v.args for fact in independent_draws(v, quality == "iid")]
     return [rel(a, r"\perp", b) for a, b in pairs] + within
 

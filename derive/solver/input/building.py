@@ -22,11 +22,11 @@ from derive.notation.parser import parse
 from derive.notation.tidy import lex
 from derive.notation.tree import (
     MOMENTS,
-    NOTHING,
     ONE,
     Node,
     fresh,
     listed,
+    moment,
     substitute,
     sym,
     symbols,
@@ -320,8 +320,8 @@ class _Builder:
         if self.keys.texts("random"):
             return
         moments = [node for tree in trees for node in tree.walk() if node.kind in MOMENTS]
-        inside = [d.body for d in named if any(moment.contains(d.head) for moment in moments)]
-        unfolded = [Node("expect", (body, NOTHING)) for body in inside]
+        inside = [d.body for d in named if any(m.contains(d.head) for m in moments)]
+        unfolded = [moment("expect", body) for body in inside]
         found = guess_random([*trees, *unfolded], self.context.random, constant)
         self.update(random=found - {name for d in named for name in letters_of(d.head)})
 

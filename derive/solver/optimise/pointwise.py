@@ -5,12 +5,12 @@ from fractions import Fraction
 
 from derive.notation.tree import (
     MOMENTS,
-    NOTHING,
     ZERO,
     Node,
     add,
     equal,
     listed,
+    moment,
     power,
     rel,
     sub,
@@ -49,7 +49,7 @@ def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
         raise Stuck("the objective ties together the values of {} at different points", unknown)
     inner = Node("expect", (body, given))
     board.show(
-        equal(goal.body, Node("expect", (inner, NOTHING))),
+        equal(goal.body, moment("expect", inner)),
         "total-expectation",
         say("The law of total expectation: condition on {} first.", unknown.args),
     )
@@ -66,8 +66,8 @@ def solve(board: Board, goal: Goal, constraints: Sequence[Node]) -> Ending:
     board.define(mark, best)
     board.section("Is it a minimum?")
     least, excess = (
-        Node("expect", (rest, NOTHING)),
-        Node("expect", (_gap(board, weight, mark, unknown), NOTHING)),
+        moment("expect", rest),
+        moment("expect", _gap(board, weight, mark, unknown)),
     )
     reason = say(
         "Take expectations. Any other choice adds a mean square, so this is the "

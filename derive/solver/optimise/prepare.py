@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from derive.notation.tree import (
     MOMENTS,
-    NOTHING,
     ONE,
     ZERO,
     Node,
@@ -13,6 +12,7 @@ from derive.notation.tree import (
     equal,
     fn,
     joined,
+    moment,
     power,
     rel,
     substitute,
@@ -77,16 +77,16 @@ def split_moments(board: Board, goal: Goal) -> Goal:
     return rewrite(board, goal, body, "linearity", reason)
 
 
-def _bias_and_variance(board: Board, goal: Goal, moment: Node, error: Node) -> Goal:
+def _bias_and_variance(board: Board, goal: Goal, risk: Node, error: Node) -> Goal:
     def split(variable: Node) -> Node:
-        return add(power(Node("expect", (variable, NOTHING)), 2), Node("var", (variable, NOTHING)))
+        return add(power(moment("expect", variable), 2), moment("var", variable))
 
     letter = board.fresh("Z", "W", "U")
     board.context = replace(board.context, random=board.context.random | {letter.text})
-    law = equal(Node("expect", (power(letter, 2), NOTHING)), split(letter))
+    law = equal(moment("expect", power(letter, 2)), split(letter))
     reason = say("Apply {} to {}.", law, equal(letter, error))
     goal = rewrite(
-        board, goal, substitute(goal.body, {moment: split(error)}), "bias-variance", reason
+        board, goal, substitute(goal.body, {risk: split(error)}), "bias-variance", reason
     )
     reason = say(
         "Subtracting a constant shifts the mean by that constant and leaves the variance alone."
